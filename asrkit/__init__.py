@@ -1,0 +1,1 @@
+"""GMM-HMM speech recognition and forced alignment."""

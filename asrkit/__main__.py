@@ -1,0 +1,3 @@
+from asrkit.cli import main
+
+main(prog_name="asrkit")

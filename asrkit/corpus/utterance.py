@@ -1,0 +1,55 @@
+"""What every corpus layout is read into."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.audio import read_audio, read_blocks
+
+
+@dataclass(frozen=True)
+class Utterance:
+    id: str
+    path: Path
+    speaker: str
+    """Utterances of one speaker share normalisation and adaptation."""
+    text: str | None = None
+    """As written; None where there is no transcript."""
+    start: float = 0.0
+    end: float | None = None
+    """With `start`, the span of the recording in seconds; None is its end."""
+    recording: str = ""
+    """The recording's id, where the utterance is a span of one."""
+    channel: int | None = None
+    """Counted from 1. None mixes all channels."""
+
+    def load(self, sample_rate: int) -> np.ndarray:
+        """Mono float32 samples between -1 and 1."""
+        return read_audio(self.path, sample_rate, self.start, self.end, self.channel)
+
+    def blocks(self, sample_rate: int) -> Iterator[np.ndarray]:
+        """The same samples a few seconds at a time, for recordings of any length."""
+        return read_blocks(self.path, sample_rate, self.start, self.end, self.channel)
+
+
+class Problem(NamedTuple):
+    """Why an input could not be used."""
+
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    utterances: Sequence[Utterance]
+    problems: Sequence[Problem] = ()
+    """What was listed but cannot be an utterance, such as a transcript with no audio."""
+
+    def __iter__(self) -> Iterator[Utterance]:
+        return iter(self.utterances)
+
+    def __len__(self) -> int:
+        return len(self.utterances)

@@ -1,0 +1,18 @@
+"""Messages and progress bars, both on standard error."""
+
+import logging
+from collections.abc import Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+log = logging.getLogger("asrkit")
+
+
+def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    """Show a bar if messages are on, standard error is a terminal, and the work lasts."""
+    if total == 1 or not log.isEnabledFor(logging.INFO):
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, label, total, leave=False, disable=None, delay=0.5)

@@ -1,0 +1,36 @@
+"""Finding a word whatever its letter case, Unicode form or kind of apostrophe."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+
+_APOSTROPHES = str.maketrans("’‘ʼ", "'''")
+
+
+def fold(word: str) -> str:
+    """The form in which two spellings of one word are equal."""
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).casefold()).translate(_APOSTROPHES)
+
+
+class Vocabulary:
+    """The index of each of `words`. The exact spelling is tried first."""
+
+    def __init__(self, words: Sequence[str]):
+        self.words = words
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        return {fold(self.words[index]): index for index in reversed(range(len(self.words)))}
+
+    def find(self, word: str) -> int | None:
+        index = self._exact.get(word)
+        return self._folded.get(fold(word)) if index is None else index
+
+    def __contains__(self, word: str) -> bool:
+        return self.find(word) is not None
