@@ -1,0 +1,155 @@
+"""A back-off n-gram model as a tree in flat arrays: the form in which it is read, estimated and changed.
+
+    p(w | h) = p*(w | h)             if the model lists the n-gram h w
+             = b(h) p(w | h')        if not, where h' is h without its first word
+
+Each n-gram has a number. The empty one is 0, and word w is 1 + w. The others follow, sorted by their
+context (the n-gram without its last word), so shorter ones come first.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from asrkit.errors import require
+from asrkit.language.model import END, NO_HISTORY, START, LanguageModel
+from asrkit.ragged import offsets_by_row, row_of_each
+
+MAX_ORDER = 20
+EMPTY = 0
+NEVER = 99 * log(10)
+"""The finite cost that stands for probability 0, as -99 does in an ARPA file."""
+
+
+class Listing(NamedTuple):
+    """N-grams of one length, spelled out, in any order."""
+
+    words: np.ndarray
+    """(n-grams, n)"""
+    costs: np.ndarray
+    backoff_costs: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Ngrams:
+    words: tuple[str, ...]
+    order: int
+    contexts: np.ndarray
+    """Each n-gram without its last word; -1 for the empty one."""
+    last_words: np.ndarray
+    suffixes: np.ndarray
+    """The longest listed n-gram with which each one ends."""
+    costs: np.ndarray
+    backoff_costs: np.ndarray
+
+    @classmethod
+    def from_listings(cls, words: tuple[str, ...], listings: Sequence[Listing]) -> Self:
+        """The first listing holds every word. A missing context is added, and changes no probability."""
+        levels = [(np.array([-1]), np.array([0]), np.zeros(1), np.zeros(1))]
+        prefixes = [np.zeros(len(listing.costs), np.int64) for listing in listings]
+        count = 1
+        for place, listing in enumerate(listings):
+            wanted = [
+                p * len(words) + s.words[:, place] for p, s in zip(prefixes, listings[place:], strict=True)
+            ]
+            keys, numbers = np.unique(np.concatenate(wanted), return_inverse=True)
+            listed, *longer = np.split(numbers, np.cumsum([len(part) for part in wanted[:-1]], dtype=int))
+            costs, backoff_costs = np.full(len(keys), np.nan, np.float32), np.zeros(len(keys), np.float32)
+            costs[listed] = listing.costs
+            if longer:
+                backoff_costs[listed] = listing.backoff_costs
+            levels.append((*np.divmod(keys, len(words)), costs, backoff_costs))
+            prefixes = [count + part for part in longer]
+            count += len(keys)
+        columns = zip(zip(*levels, strict=True), (np.int32, np.int32, np.float32, np.float32), strict=True)
+        return cls._linked(
+            words, len(listings), *(np.concatenate(parts, dtype=kind) for parts, kind in columns)
+        )
+
+    @classmethod
+    def from_model(cls, model: LanguageModel) -> Self:
+        require(model.order > 0, "an n-gram model, not a grammar")
+        # A history's own n-gram is the first arc into it.
+        ngram_of = np.full(len(model.backoffs), len(model.arc_words), np.int32)
+        np.minimum.at(ngram_of, model.arc_targets, np.arange(1, len(model.arc_words) + 1, dtype=np.int32))
+        ngram_of[: len(model.words) + 1] = np.arange(len(model.words) + 1)
+        backoff_costs = np.zeros(len(model.arc_words) + 1, np.float32)
+        backoff_costs[ngram_of] = model.backoff_costs
+        contexts = np.insert(ngram_of[row_of_each(model.arc_offsets)], 0, -1)
+        last_words, costs = np.insert(model.arc_words, 0, 0), np.insert(model.arc_costs, 0, 0)
+        return cls._linked(model.words, model.order, contexts, last_words, costs, backoff_costs)
+
+    @classmethod
+    def _linked(cls, words: tuple[str, ...], order: int, *columns: np.ndarray) -> Self:
+        """Find the suffixes, and the costs that are NaN, from those of shorter n-grams."""
+        contexts, last_words, costs, backoff_costs = columns
+        ngrams = cls(words, order, contexts, last_words, np.zeros_like(contexts), costs, backoff_costs)
+        for level in ngrams.levels[1:]:
+            shorter_costs, ngrams.suffixes[level] = ngrams.advance(
+                ngrams.suffixes[contexts[level]], last_words[level]
+            )
+            np.copyto(
+                costs[level], backoff_costs[contexts[level]] + shorter_costs, where=np.isnan(costs[level])
+            )
+        return ngrams
+
+    def __len__(self) -> int:
+        return len(self.contexts) - 1
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        """Where the 1-grams are, the 2-grams, and so on."""
+        bounds = [1]
+        for _ in range(self.order):
+            bounds.append(int(self.contexts.searchsorted(np.int32(bounds[-1]))))
+        return list(map(slice, bounds, bounds[1:]))
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        return self.contexts * np.int64(len(self.words)) + self.last_words
+
+    def advance(self, contexts: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cost of each word after its context, and the longest listed n-gram with which the two end."""
+        costs, found = np.zeros(len(words), np.float32), np.empty(len(words), np.int32)
+        waiting = np.arange(len(words))
+        while len(waiting):
+            keys = contexts * np.int64(len(self.words)) + words[waiting]
+            found[waiting] = places = self._keys[:-1].searchsorted(keys)
+            missed = self._keys[places] != keys
+            waiting, contexts = waiting[missed], contexts[missed]
+            costs[waiting] += self.backoff_costs[contexts]
+            contexts = self.suffixes[contexts]
+        return costs + self.costs[found], found
+
+    def spell(self, numbers: np.ndarray, length: int) -> np.ndarray:
+        """The words of n-grams of one length, as (n-grams, length)."""
+        words = np.empty((len(numbers), length), np.int32)
+        for place in reversed(range(length)):
+            words[:, place] = self.last_words[numbers]
+            numbers = self.contexts[numbers]
+        return words
+
+    def to_model(self) -> LanguageModel:
+        is_history = (self.backoff_costs != 0) & (self.last_words != END)
+        is_history[self.contexts[1:]] = True
+        is_history[self.levels[0]] = True
+        history_of = np.cumsum(is_history, dtype=np.int32) - 1
+        for level in self.levels[1:]:
+            np.copyto(history_of[level], history_of[self.suffixes[level]], where=~is_history[level])
+        backoffs = history_of[self.suffixes[is_history]]
+        backoffs[EMPTY] = NO_HISTORY
+        return LanguageModel(
+            words=self.words,
+            start=1 + START,
+            arc_offsets=offsets_by_row(history_of[self.contexts[1:]], len(backoffs)).astype(np.int32),
+            arc_words=self.last_words[1:],
+            arc_costs=self.costs[1:],
+            arc_targets=np.where(self.last_words == END, EMPTY, history_of)[1:],
+            backoffs=backoffs,
+            backoff_costs=self.backoff_costs[is_history],
+            order=self.order,
+        )
