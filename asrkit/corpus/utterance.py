@@ -1,6 +1,8 @@
 """What every corpus layout is read into."""
 
-from collections.abc import Iterator, Sequence
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.audio import read_audio, read_blocks
+
+MAX_SECONDS = 1e7
+"""The latest time that a corpus may name."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,11 @@ class Utterance:
     """The recording's id, where the utterance is a span of one."""
     channel: int | None = None
     """Counted from 1. None mixes all channels."""
+
+    @property
+    def source(self) -> str:
+        """The id under which times in the recording are reported."""
+        return self.recording or self.id
 
     def load(self, sample_rate: int) -> np.ndarray:
         """Mono float32 samples between -1 and 1."""
@@ -47,9 +57,19 @@ class Corpus:
     utterances: Sequence[Utterance]
     problems: Sequence[Problem] = ()
     """What was listed but cannot be an utterance, such as a transcript with no audio."""
+    files: Sequence[Path] = ()
+    """The corpus's own recordings, transcripts and tables, which no output may replace."""
 
     def __iter__(self) -> Iterator[Utterance]:
         return iter(self.utterances)
 
     def __len__(self) -> int:
         return len(self.utterances)
+
+
+def find_audio(written: str, folders: Iterable[Path]) -> Path | None:
+    """The file that a list of recordings means, even if the list was made on another system."""
+    portable = os.path.expanduser(written.strip('"').replace("\\", "/"))  # noqa: PTH111 (raises no error)
+    spellings = dict.fromkeys([written, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
+    paths = (folder / spelling for folder in folders for spelling in spellings)
+    return next((path.absolute() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113 (likewise)

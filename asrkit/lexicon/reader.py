@@ -1,12 +1,114 @@
-"""Lexicon files."""
+"""Lexicon files: a line holds a word, then none, one or four probabilities, then its phones."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
+from asrkit.errors import AsrkitError
 from asrkit.lexicon.lexicon import Entry, Lexicon
+from asrkit.progress import log
+from asrkit.storage import atomic_write
 from asrkit.text import read_lines
 
+MAX_PHONES = 10_000
+"""Different ones in a lexicon."""
 
-def read_lexicon(path: str | Path, encoding: str = "utf-8") -> Lexicon:
-    rows = (line.split() for _, line in read_lines(path, encoding))
-    return Lexicon.from_entries(Entry(re.sub(r"\(\d+\)$", "", row[0]), tuple(row[1:])) for row in rows)
+_FLOOR = 0.001
+"""Published lexicons round rare events to 0, which would forbid them."""
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_COMMENT = re.compile(r"^;;;.*|^#+(?:\s.*|$)|\s#(?!\d).*")
+_NUMBER = re.compile(r"-?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
+
+Rows = dict[int, list[str]]
+"""The fields of each line, by its number."""
+
+
+def read_lexicon(path: str | Path, encoding: str = "utf-8", phones: Collection[str] | None = None) -> Lexicon:
+    """Given a model's `phones`, pronunciations that need others are left out, with one warning."""
+    rows = _rows(path, encoding)
+    weighted = _has_probabilities(rows)
+    entries = {line: _entry(row, weighted, path, line) for line, row in rows.items()}
+    if bare := [line for line, entry in entries.items() if not entry.phones]:
+        others = f", nor have {len(bare) - 1} more words" if len(bare) > 1 else ""
+        raise AsrkitError(f"{entries[bare[0]].word[:80]!r} has no phones{others}", path, bare[0])
+    used = {phone for entry in entries.values() for phone in entry.phones}
+    if len(used) > MAX_PHONES:
+        raise AsrkitError(f"has more than {MAX_PHONES:,} different phones: is it a lexicon?", path)
+    if phones is not None and (lacking := used.difference(phones)):
+        entries = _without(lacking, entries, path)
+    if not entries:
+        raise AsrkitError("holds no pronunciations", path)
+    return Lexicon.from_entries(entries.values())
+
+
+def write_lexicon(lexicon: Lexicon, path: str | Path) -> None:
+    """With as few columns of probabilities as lose nothing."""
+    differs = (lexicon.probabilities != Entry("", ())[2:]).any(axis=0)
+    columns = 4 if differs[1:].any() else int(differs[0])
+    with atomic_write(path) as file:
+        for word, phones, *numbers in lexicon.entries():
+            fields = [word, *(f"{number:#.6g}" for number in numbers[:columns]), " ".join(phones)]
+            file.write(("\t".join(fields) + "\n").encode())
+
+
+def _rows(path: str | Path, encoding: str) -> Rows:
+    rows: Rows = {}
+    marked: Rows = {}
+    phrases: Rows = {}
+    for number, line in read_lines(path, encoding):
+        if ("#" in line or line[0] == ";") and not (line := _COMMENT.sub("", line).rstrip()):
+            continue
+        (marked if line[0] == "#" else rows)[number] = line.split()
+        if "\t" in line and len(head := line.partition("\t")[0].split()) > 1 and line[0] != "#":
+            phrases[number] = head
+    if not marked and not phrases:
+        return rows
+    # Only the phones of the other lines tell "#HASH HH AE SH" from a comment, and "new york" from a word and a phone.
+    phones = {field for line, row in rows.items() for field in row[len(phrases.get(line, "-")) :]}
+
+    def pronounces(fields: list[str]) -> bool:
+        return bool(fields) and all(field in phones or _NUMBER.fullmatch(field) for field in fields)
+
+    for number, head in phrases.items():
+        if len(phrases) < len(rows) / 2 and not pronounces(head[1:]):
+            rows[number][: len(head)] = ["_".join(head)]
+    return dict(sorted((rows | {line: row for line, row in marked.items() if pronounces(row[1:])}).items()))
+
+
+def _has_probabilities(rows: Rows) -> bool:
+    """A whole number can be a phone, as in SAMPA. It is a probability only in the company of others."""
+    seconds = {row[1] for row in rows.values() if len(row) > 1}
+    return any(map(_is_fraction, seconds)) or (
+        seconds == {"1"} and all(len(row) > 2 for row in rows.values())
+    )
+
+
+def _is_fraction(field: str) -> bool:
+    return not field.isdecimal() and bool(_NUMBER.fullmatch(field))
+
+
+def _entry(row: list[str], weighted: bool, path: str | Path, line: int) -> Entry:
+    word = _VARIANT.sub("", row[0]) if row[0][-1] == ")" else row[0]
+    if not (weighted and len(row) > 1 and (row[1] in ("0", "1") or _is_fraction(row[1]))):
+        return Entry(word, tuple(row[1:]))
+    count = 4 if any(map(_is_fraction, row[2:5])) else 1
+    if len(row) <= count or not all(map(_NUMBER.fullmatch, row[1 : 1 + count])):
+        raise AsrkitError("expected one or four probabilities before the phones", path, line)
+    numbers = [float(field.replace(",", ".")) for field in row[1 : 1 + count]]
+    if min(numbers) < 0 or max(numbers[:2]) > 1 or max(numbers) > 1e6:
+        raise AsrkitError(f"a probability of {word[:80]!r} is out of range", path, line)
+    numbers = [max(number, _FLOOR) for number in numbers]
+    if count == 4:
+        numbers[1] = min(numbers[1], 1 - _FLOOR)
+    return Entry(word, tuple(row[1 + count :]), *numbers)
+
+
+def _without(lacking: set[str], entries: dict[int, Entry], path: str | Path) -> dict[int, Entry]:
+    kept = {line: entry for line, entry in entries.items() if lacking.isdisjoint(entry.phones)}
+    first = min(entries.keys() - kept.keys())
+    names = " ".join(sorted(lacking)[:20]) + (" ..." if len(lacking) > 20 else "")
+    if not kept:
+        raise AsrkitError(f"every pronunciation has phones that the model lacks: {names}", path, first)
+    count = len(entries) - len(kept)
+    log.warning(f"{path}:{first}: left out {count} pronunciations with phones that the model lacks: {names}")
+    return kept

@@ -1,6 +1,16 @@
 """Text as people write it: reading it from files, and matching it to a vocabulary."""
 
-from asrkit.text.files import read_lines, read_text
+from asrkit.text.files import read_bytes, read_lines, read_text
+from asrkit.text.tables import id_field, read_objects, read_table
 from asrkit.text.vocabulary import Vocabulary, fold
 
-__all__ = ["Vocabulary", "fold", "read_lines", "read_text"]
+__all__ = [
+    "Vocabulary",
+    "fold",
+    "id_field",
+    "read_bytes",
+    "read_lines",
+    "read_objects",
+    "read_table",
+    "read_text",
+]

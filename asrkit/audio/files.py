@@ -1,0 +1,63 @@
+"""Audio files, whole or a block at a time."""
+
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.audio.decoders import open_audio
+from asrkit.audio.samples import convert, join
+from asrkit.errors import AsrkitError
+
+AUDIO_SUFFIXES = frozenset(
+    {".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".m4b", ".mka", ".mkv", ".mov"}
+    | {".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".w64", ".wav", ".wave", ".webm", ".wma"}
+)
+"""How recordings are told from the other files in a folder."""
+
+
+class AudioInfo(NamedTuple):
+    sample_rate: int
+    channels: int
+    duration: float
+
+
+def audio_info(path: str | Path) -> AudioInfo:
+    """From the header where that states the length exactly, and else by decoding."""
+    with open_audio(path) as audio:
+        return AudioInfo(audio.sample_rate, audio.channels, audio.count_frames() / audio.sample_rate)
+
+
+def read_audio(
+    path: str | Path,
+    sample_rate: int,
+    start: float = 0.0,
+    end: float | None = None,
+    channel: int | None = None,
+) -> np.ndarray:
+    """The samples from `start` to `end` seconds, of one channel (counted from 1) or the mix of all."""
+    return join(read_blocks(path, sample_rate, start, end, channel))
+
+
+def read_blocks(
+    path: str | Path,
+    sample_rate: int,
+    start: float = 0.0,
+    end: float | None = None,
+    channel: int | None = None,
+) -> Iterator[np.ndarray]:
+    """The samples of `read_audio`, at most a few seconds at a time."""
+    if not 0 <= start <= (start if end is None else end) < math.inf:
+        raise AsrkitError(f"{start} to {end} is not a span of seconds", path)
+    with open_audio(path) as audio:
+        first = round(start * audio.sample_rate)
+        last = sys.maxsize if end is None else round(end * audio.sample_rate)
+        heard = False
+        for block in convert(audio.blocks(first, last), audio.sample_rate, sample_rate, channel, path):
+            heard = True
+            yield block
+    if not heard and first > 0 and last - first > audio.sample_rate / sample_rate:
+        raise AsrkitError(f"the recording ends before {start:g} s", path)

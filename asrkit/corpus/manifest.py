@@ -1,0 +1,181 @@
+"""Manifests: a CSV, TSV or JSON Lines file with a row for each utterance."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from asrkit.corpus.names import numbered, path_names
+from asrkit.corpus.utterance import MAX_SECONDS, Corpus, Problem, Utterance, find_audio
+from asrkit.errors import AsrkitError
+from asrkit.text import read_objects, read_text
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+COLUMNS = {
+    "audio": "audio audiofilepath audiopath audiofile audiofilename wav wavpath wavfile wavfilename path "
+    "filepath file filename",
+    "text": "text transcript transcription sentence words wrd",
+    "id": "id utteranceid uttid utt key",
+    "speaker": "speaker speakerid spk spkid clientid",
+    "start": "start starttime begin offset",
+    "end": "end endtime stop",
+    "duration": "duration",
+}
+"""The headings that each column may have, in order of preference, without case, spaces or punctuation."""
+
+_TITLE_ROWS = 20
+_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d+(?:[.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+
+Row = tuple[int, dict[str, str]]
+"""A line's number, and its cells under the keys of `COLUMNS`."""
+
+
+def is_manifest(path: Path) -> bool:
+    return _suffix(path) in MANIFEST_SUFFIXES
+
+
+def read_manifest(path: Path, encoding: str) -> Corpus:
+    rows = list(_json_rows(path, encoding) if "json" in _suffix(path) else _table_rows(path, encoding))
+    _check_decimal_marks(rows, path)
+    _check_ids(rows, path)
+    places = [path.parent, Path(), path.parent / "clips"]  # the last is Common Voice's
+    found = [find_audio(row.get("audio", ""), places) for _, row in rows]
+    files = [
+        file or path.parent / row.get("audio", "").replace("\0", "")
+        for file, (_, row) in zip(found, rows, strict=True)
+    ]
+    recordings = dict(zip(distinct := list(dict.fromkeys(files)), path_names(distinct), strict=True))
+    spans = [_span(row, path, line) for line, row in rows]
+    ids = numbered(row.get("id") or recordings[file] for file, (_, row) in zip(files, rows, strict=True))
+    named = sorted({row.get("speaker", "") for _, row in rows})
+    alone = numbered([*named, *ids])[len(named) :]
+    utterances, problems = [], []
+    for (line, row), file, (start, end), name, own in zip(rows, found, spans, ids, alone, strict=True):
+        if file is None:
+            problems.append(Problem(name, f"{path}:{line}: there is no file {row.get('audio', '')!r}"))
+        elif end is not None and end <= start:
+            problems.append(
+                Problem(name, f"{path}:{line}: ends at {end:g} s, not after its start at {start:g} s")
+            )
+        else:
+            text = " ".join(row["text"].split()) if "text" in row else None
+            recording = recordings[file] if start or end else ""
+            speaker = row.get("speaker") or own
+            utterances.append(Utterance(name, file, speaker, text, start, end, recording))
+    return Corpus(utterances, problems, [path, *filter(None, found)])
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz").removesuffix(".xz")).suffix
+
+
+def _columns(headings: Iterable[str]) -> dict[str, int]:
+    """Where each known column is."""
+    plain = [re.sub(r"\((s|secs?|seconds)\)|[\W_]", "", heading.lower()) for heading in headings]
+    found = {key: [name for name in names.split() if name in plain] for key, names in COLUMNS.items()}
+    return {key: plain.index(names[0]) for key, names in found.items() if names}
+
+
+def _json_rows(path: Path, encoding: str) -> Iterator[Row]:
+    for line, record in read_objects(path, encoding):
+        values = list(record.values())
+        row = {key: values[index] for key, index in _columns(record).items() if values[index] is not None}
+        if "audio" not in row:
+            raise AsrkitError('expected a key that names the recording, such as "audio"', path, line)
+        if nested := [key for key, value in row.items() if isinstance(value, list | dict)]:
+            raise AsrkitError(f"expected the {nested[0]} to be a string or a number", path, line)
+        yield line, {key: str(value).strip() for key, value in row.items()}
+
+
+def _table_rows(path: Path, encoding: str) -> Iterator[Row]:
+    text = read_text(path, encoding)
+    skipped, delimiter, headings = _header(text, path)
+    columns = _columns(headings)
+    try:
+        records = list(_records(text, skipped, delimiter, csv.QUOTE_MINIMAL, path))
+    except AsrkitError:
+        if delimiter != "\t":
+            raise
+        # Spreadsheets quote the cells of a TSV. Scripts do not, and then a quote is part of the text.
+        records = list(_records(text, skipped, delimiter, csv.QUOTE_NONE, path))
+    for line, cells in records:
+        if any(cells[len(headings) :]):
+            raise AsrkitError(
+                f"more cells than headings: put text that holds {delimiter!r} in quotes", path, line
+            )
+        if any(cells) and cells != headings:
+            yield (
+                line,
+                {key: cells[index] for key, index in columns.items() if cells[index : index + 1] > [""]},
+            )
+
+
+def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
+    """The line of the headings, the delimiter and the headings: whichever name the most known columns."""
+    candidates = [
+        (
+            number,
+            delimiter,
+            [
+                cell.strip()
+                for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            ],
+        )
+        for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1)
+        for delimiter in ",;\t|"
+    ]
+    candidates = [each for each in candidates if "audio" in _columns(each[2])]
+    if not candidates:
+        raise AsrkitError("expected a row of headings, with a column named audio, path or file", path)
+    return max(candidates, key=lambda each: (len(_columns(each[2])), len(each[2])))
+
+
+def _records(
+    text: str, skipped: int, delimiter: str, quoting: int, path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    lines = islice(io.StringIO(text), skipped, None)
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise AsrkitError(f"the quotes do not pair up ({error})", path, line) from None
+
+
+def _check_ids(rows: list[Row], path: Path) -> None:
+    lines: dict[str, int] = {}
+    for line, row in rows:
+        if row.get("id") and lines.setdefault(row["id"], line) != line:
+            raise AsrkitError(f"the id {row['id'][:80]!r} is on line {lines[row['id']]} too", path, line)
+
+
+def _check_decimal_marks(rows: list[Row], path: Path) -> None:
+    """Beside 1.5, the comma of 1,234 may separate thousands."""
+    times = [(line, row.get(key, "")) for line, row in rows for key in ("start", "end", "duration")]
+    commas = [(line, time) for line, time in times if "," in time]
+    if commas and any("." in time for _, time in times):
+        line, time = commas[0]
+        raise AsrkitError(
+            f"{time[:40]!r} is ambiguous: write all times with one decimal mark only", path, line
+        )
+
+
+def _span(row: dict[str, str], path: Path, line: int) -> tuple[float, float | None]:
+    def seconds(key: str) -> float:
+        if match := _TIME.fullmatch(row[key]):
+            hours, minutes, rest, exponent = match.groups("")
+            time = 3600 * int(hours or 0) + 60 * int(minutes or 0) + float(rest.replace(",", ".") + exponent)
+            if time <= MAX_SECONDS:
+                return time
+        raise AsrkitError(f"the {key} {row[key][:40]!r} is not a time, such as 75.5 or 1:15.5", path, line)
+
+    start = seconds("start") if row.get("start") else 0.0
+    if row.get("end"):
+        return start, seconds("end")
+    # A duration with no start only describes the file, and is often rounded.
+    return start, start + seconds("duration") if row.get("start") and row.get("duration") else None

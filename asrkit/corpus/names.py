@@ -1,0 +1,42 @@
+"""Ids that are as short as they can be while staying different."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from asrkit.text import id_field
+
+
+def path_names(paths: Sequence[Path], root: Path | None = None) -> list[str]:
+    """Each file's name without its suffix, with as much of its path below `root` as keeps it unique."""
+    full = [path.relative_to(root) if root else path.parent.resolve() / path.name for path in paths]
+    stems = {path: (*path.parts[bool(path.anchor) : -1], path.stem) for path in full}
+    twins = Counter(stems.values())  # such as a.wav and a.flac, which only the suffix tells apart
+    parts = {path: stem if twins[stem] == 1 else (*stem[:-1], path.name) for path, stem in stems.items()}
+    names: dict[Path, str] = {}
+    depth = 0
+    while len(names) < len(parts):
+        depth += 1
+        tails = {path: own[-depth:] for path, own in parts.items() if path not in names}
+        count = Counter(tails.values())
+        for path, tail in tails.items():
+            if count[tail] == 1 or depth > len(tail):
+                names[path] = unicodedata.normalize("NFC", "/".join(tail))
+    return numbered(names[path] for path in full)
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """Add -2, -3 and so on to repeats, also to those that differ only until they are written as a field."""
+    names = list(names)
+    taken = set(map(id_field, names))
+    repeats: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        field = id_field(name)
+        repeats[field] += 1
+        if repeats[field] > 1:
+            while f"{field}-{repeats[field]}" in taken:
+                repeats[field] += 1
+            names[index] = f"{name}-{repeats[field]}"
+            taken.add(id_field(names[index]))
+    return names
