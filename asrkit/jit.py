@@ -1,6 +1,9 @@
 """How every kernel is compiled: without the GIL, and cached wherever a cache can be written."""
 
+import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,26 +15,34 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Never "ninf" or "nnan": infinite costs mean impossible paths.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+_checksums: dict[str, int] = {}
+
+
+def _checksum(module: str) -> int:
+    """Of a module's source, and of the compiled modules that it imports from."""
+    if module not in _checksums:
+        names = vars(sys.modules[module])
+        homes = {getattr(value, "__module__", None) or getattr(value, "__name__", "") for value in names.values()}
+        imported = [_checksums[home] for home in sorted(homes & _checksums.keys())]
+        _checksums[module] = zlib.crc32(Path(names["__file__"]).read_bytes() + repr(imported).encode())
+    return _checksums[module]
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls."""
+    """Compile a function that Python calls, or one that makes arrays."""
+    # numba names the cache after the function, and by itself misses an edit to a callee in another file.
+    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
     except RuntimeError:  # numba found no writable cache folder
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call, and which is inlined into them."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
-
-
-def hot_step(function: Function) -> Function:
-    """A `step` that allocates no array, so that passing it arrays costs no reference counting."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
-    return cast(Function, numba.njit(_nrt=False, **options)(function))
+    """Compile a part of a kernel. It is inlined, and makes no array, so it counts no references."""
+    _checksum(function.__module__)
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

@@ -41,3 +41,13 @@ def are_indices(indices: np.ndarray, count: int, lowest: int = 0) -> bool:
     if indices.dtype.kind != "i":
         return False
     return indices.size == 0 or bool(lowest <= indices.min() and indices.max() < count)
+
+
+def join(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All pairs of indices (i, j) with `left[i] == right[j]`, in order of i."""
+    order = np.argsort(right, kind="stable")
+    ranked = right[order]
+    starts = ranked.searchsorted(left)
+    offsets = offsets_of(ranked.searchsorted(left, "right") - starts)
+    rows = row_of_each(offsets)
+    return rows, order[np.arange(offsets[-1]) + (starts - offsets[:-1])[rows]]

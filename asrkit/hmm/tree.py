@@ -1,0 +1,56 @@
+"""The decision trees that tie contexts to states."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from asrkit.errors import require
+from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, STATES_PER_PHONE, field
+from asrkit.ragged import are_indices
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Links are node numbers, or `~state` for a leaf."""
+
+    roots: np.ndarray
+    """(phones, STATES_PER_PHONE) links."""
+    fields: np.ndarray
+    """The field of the context that each node asks about."""
+    answers: np.ndarray
+    """(nodes, values): whether each value of that field means yes."""
+    children: np.ndarray
+    """(nodes, 2) links, for no and for yes."""
+
+    def __post_init__(self) -> None:
+        nodes = len(self.fields)
+        require(self.roots.shape[1:] == (STATES_PER_PHONE,) and self.fields.ndim == 1, "a root for each state")
+        require(self.answers.shape == (nodes, max(len(self.roots), ALONE + 1)), "an answer for each phone")
+        require(self.children.shape == (nodes, 2) and are_indices(self.fields, POSITION + 1), "whole questions")
+        for links in (self.roots, self.children):
+            require(are_indices(links, nodes, lowest=-nodes - self.roots.size), "links within the tree")
+        require(((self.children < 0) | (self.children > np.arange(nodes)[:, None])).all(), "a tree with no loop")
+
+    @classmethod
+    def without_questions(cls, groups: np.ndarray) -> Self:
+        """Monophones, where phones with the same number in `groups` share their states."""
+        states = groups[:, None] * STATES_PER_PHONE + np.arange(STATES_PER_PHONE)
+        answers = np.zeros((0, max(len(groups), ALONE + 1)), bool)
+        return cls(~states.astype(np.int32), np.zeros(0, np.int32), answers, np.zeros((0, 2), np.int32))
+
+    @property
+    def state_count(self) -> int:
+        return -int(min(self.roots.min(), self.children.min(initial=0)))
+
+    def states(self, contexts: np.ndarray) -> np.ndarray:
+        """The tied state of each packed context."""
+        flat = contexts.ravel()
+        links = self.roots[field(flat, CENTRE), field(flat, PART)]
+        waiting = np.flatnonzero(links >= 0)
+        while len(waiting):
+            nodes = links[waiting]
+            yes = self.answers[nodes, field(flat[waiting], self.fields[nodes])]
+            links[waiting] = self.children[nodes, yes.astype(np.int8)]
+            waiting = waiting[links[waiting] >= 0]
+        return (~links).astype(np.int32).reshape(contexts.shape)

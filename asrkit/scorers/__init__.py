@@ -1,0 +1,1 @@
+"""State-likelihood estimators: from features to (frames, states) log-likelihoods."""

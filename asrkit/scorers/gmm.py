@@ -1,0 +1,141 @@
+"""A mixture of diagonal Gaussians for each state.
+
+    log p(x | state) = log Σ_g exp(c_g − Σ_d (a_gd x_d − b_gd)²),   a = 1 / (σ √2),  b = a μ
+
+The kernels score `lanes.WIDTH` frames at once, which keeps the sums in registers, and lets a caller score
+only the states that it needs.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from asrkit import lanes
+from asrkit.errors import require
+from asrkit.jit import kernel, step
+from asrkit.lanes import WIDTH, Lanes
+from asrkit.ragged import are_offsets, row_of_each
+
+
+class Mixtures(NamedTuple):
+    """A GmmScorer as kernels read it."""
+
+    offsets: np.ndarray
+    constants: np.ndarray
+    """c above."""
+    slopes: np.ndarray
+    """a and b, interleaved."""
+    largest: int
+    """The most Gaussians that a state has."""
+
+
+@dataclass(frozen=True, eq=False)
+class GmmScorer:
+    offsets: np.ndarray
+    """State s has Gaussians `offsets[s]` up to `offsets[s + 1]`."""
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+
+    context = 0
+
+    def __post_init__(self) -> None:
+        require(self.weights.ndim == 1 and are_offsets(self.offsets, len(self.weights), 1), "a Gaussian a state")
+        require(self.means.ndim == 2 and len(self.means) == len(self.weights) > 0, "a mean for each Gaussian")
+        require(self.variances.shape == self.means.shape, "a variance for each mean")
+        require(self.weights.min() > 0 and self.variances.min() > 0, "positive weights and variances")
+        require(np.isfinite(self.weights.sum() + self.means.sum() + self.variances.sum()), "finite Gaussians")
+
+    @classmethod
+    def single(cls, means: np.ndarray, variances: np.ndarray) -> Self:
+        """One Gaussian for each state."""
+        weights = np.ones(len(means), np.float32)
+        return cls(np.arange(len(means) + 1), weights, means.astype(np.float32), variances.astype(np.float32))
+
+    @property
+    def state_count(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def dimensions(self) -> int:
+        return self.means.shape[1]
+
+    @cached_property
+    def state_of(self) -> np.ndarray:
+        """The state of each Gaussian."""
+        return row_of_each(self.offsets)
+
+    @cached_property
+    def packed(self) -> Mixtures:
+        slopes = np.empty((len(self.means), 2 * self.dimensions), np.float32)
+        scales = 1 / np.sqrt(2 * self.variances)
+        slopes[:, 0::2], slopes[:, 1::2] = scales, scales * self.means
+        constants = np.log(self.weights) + np.log(scales).sum(axis=1) - self.dimensions / 2 * np.log(np.pi)
+        offsets = self.offsets.astype(np.int64)
+        return Mixtures(offsets, constants.astype(np.float32), slopes, int(np.diff(offsets).max()))
+
+    def checked(self, features: np.ndarray) -> np.ndarray:
+        """The features as the kernels need them."""
+        require(np.shape(features)[1:] == (self.dimensions,), f"features of shape (frames, {self.dimensions})")
+        return np.require(features, np.float32, "CWE")
+
+    def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
+        scores = np.empty((len(features), self.state_count), np.float32)
+        _score_all(self.packed, self.checked(features), scores)
+        return scores
+
+
+@kernel
+def aligned_rows(rows: int) -> np.ndarray:
+    """Zeros of shape (rows, WIDTH). numba, unlike numpy, aligns arrays for vector loads."""
+    return np.zeros((rows, WIDTH), np.float32)
+
+
+@step
+def load_block(features: np.ndarray, first: int, block: np.ndarray) -> None:
+    """Put the frames from `first` on into the lanes of a (dimensions, WIDTH) block."""
+    for lane in range(min(WIDTH, len(features) - first)):
+        for d in range(len(block)):
+            block[d, lane] = features[first + lane, d]
+
+
+@step
+def score_state(mixtures: Mixtures, state: int, block: np.ndarray, shares: np.ndarray) -> Lanes:
+    """The log-likelihoods of a block. `shares` is left proportional to each Gaussian's posterior."""
+    first, count = mixtures.offsets[state], mixtures.offsets[state + 1] - mixtures.offsets[state]
+    best = lanes.splat(-np.inf)
+    for g in range(count):
+        slopes = mixtures.slopes[first + g]
+        score = lanes.splat(mixtures.constants[first + g])
+        for d in range(len(block)):
+            z = lanes.load(block, d) * slopes[2 * d] - slopes[2 * d + 1]
+            score -= z * z
+        lanes.store(shares, g, score)
+        best = lanes.maximum(best, score)
+    total = lanes.splat(0.0)
+    for g in range(count):
+        share = lanes.exp(lanes.load(shares, g) - best)
+        lanes.store(shares, g, share)
+        total += share
+    return best + lanes.log(total)
+
+
+_TILE = 16  # states whose scores fill one cache line of a frame
+
+
+@kernel
+def _score_all(mixtures: Mixtures, features: np.ndarray, scores: np.ndarray) -> None:
+    frames, states = scores.shape
+    block, shares, tile = aligned_rows(features.shape[1]), aligned_rows(mixtures.largest), aligned_rows(_TILE)
+    for first in range(0, frames, WIDTH):
+        load_block(features, first, block)
+        for state in range(0, states, _TILE):
+            count = min(_TILE, states - state)
+            for s in range(count):
+                lanes.store(tile, s, score_state(mixtures, state + s, block, shares))
+            for lane in range(min(WIDTH, frames - first)):
+                row = scores[first + lane, state : state + count]
+                for s in range(count):
+                    row[s] = tile[s, lane]

@@ -1,0 +1,78 @@
+"""The M step for a GmmScorer, and the growing of its mixtures."""
+
+import os
+import numpy as np
+
+from asrkit.ragged import offsets_by_row
+from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.gmm_statistics import GmmStatistics
+
+FEWEST_FRAMES = 5.0
+"""A Gaussian with fewer is dropped, or left as it is if its state has no other."""
+FRAMES_PER_NEW_GAUSSIAN = 20.0
+VARIANCE_PRIOR_FRAMES = float(os.environ.get("X_VAR", 20))
+VARIANCE_FLOOR = 0.02
+"""As a share of the mean variance of all Gaussians."""
+_LEAST_VARIANCE = 1e-4
+
+
+def sum_by_state(gmm: GmmScorer, values: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(values, gmm.offsets[:-1])
+
+
+def regrouped(states: np.ndarray, masses: np.ndarray, means: np.ndarray, variances: np.ndarray) -> GmmScorer:
+    """A scorer from Gaussians sorted by state, whose masses become weights."""
+    weights = masses / np.bincount(states, masses)[states]
+    offsets = offsets_by_row(states, int(states[-1]) + 1)
+    return GmmScorer(offsets, *(part.astype(np.float32) for part in (weights, means, variances)))
+
+
+def floored(variances: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    typical = counts @ variances / max(counts.sum(), 1e-10)
+    return np.maximum(variances, np.maximum(VARIANCE_FLOOR * typical, _LEAST_VARIANCE))
+
+
+def update(gmm: GmmScorer, statistics: GmmStatistics, prior_frames: float = VARIANCE_PRIOR_FRAMES) -> GmmScorer:
+    """Maximum-likelihood means and weights. Variances are drawn towards the mean variance of their state,
+    which is what lets a Gaussian do with few frames."""
+    counts = np.maximum(statistics.counts, 1e-10)
+    means = statistics.sums / counts[:, None]
+    scatter = statistics.squares - statistics.sums * means
+    overall = scatter.sum(axis=0) / counts.sum()
+    of_state = (sum_by_state(gmm, scatter) + prior_frames * overall) / (sum_by_state(gmm, counts) + prior_frames)[:, None]
+    variances = floored((scatter + prior_frames * of_state[gmm.state_of]) / (counts + prior_frames)[:, None], counts)
+
+    seen = counts >= FEWEST_FRAMES
+    means[~seen], variances[~seen] = gmm.means[~seen], gmm.variances[~seen]
+    kept = seen | (counts == np.maximum.reduceat(counts, gmm.offsets[:-1])[gmm.state_of])
+    return regrouped(gmm.state_of[kept], counts[kept], means[kept], variances[kept])
+
+
+def split(gmm: GmmScorer, state_counts: np.ndarray, target: int) -> GmmScorer:
+    """Grow towards `target` Gaussians by splitting each state's heaviest ones, each at most once."""
+    sizes = np.diff(gmm.offsets)
+    wanted = _allot(state_counts, target)
+    order = np.lexsort((-gmm.weights, gmm.state_of))
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order)) - gmm.offsets[gmm.state_of]
+    halved = rank < (wanted - sizes)[gmm.state_of]
+
+    parents = np.repeat(np.arange(len(halved)), 1 + halved)
+    signs = np.random.default_rng(len(halved)).integers(0, 2, gmm.means.shape, np.int8) * 2 - 1
+    nudges = 0.2 * np.sqrt(gmm.variances) * signs * halved[:, None]
+    sides = np.where(np.diff(parents, prepend=-1), 1, -1).astype(np.float32)
+    means = gmm.means[parents] + sides[:, None] * nudges[parents]
+    return regrouped(gmm.state_of[parents], (gmm.weights / (1 + halved))[parents], means, gmm.variances[parents])
+
+
+def _allot(state_counts: np.ndarray, target: int) -> np.ndarray:
+    """Gaussians for each state, by a power of its frames, and no more than those frames can train."""
+    shares, most = state_counts ** float(os.environ.get("X_POW", 0.3)), np.maximum(1, state_counts // FRAMES_PER_NEW_GAUSSIAN)
+    low, high = 0.0, float(target)
+    for _ in range(40):
+        middle = (low + high) / 2
+        if np.clip(np.round(middle * shares), 1, most).sum() > target:
+            high = middle
+        else:
+            low = middle
+    return np.clip(np.round(low * shares), 1, most)

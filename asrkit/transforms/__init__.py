@@ -1,0 +1,1 @@
+"""Linear transforms of features: LDA, MLLT, and fMLLR for each speaker."""
