@@ -17,6 +17,7 @@ from asrkit.errors import AsrkitError
 from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
 from asrkit.language.ngrams import MAX_ORDER, NEVER, Listing, Ngrams
 from asrkit.storage import atomic_write, cached, digest, file_digest
+from asrkit.text import read_bytes
 
 COST_PER_LOG10 = -log(10)
 CACHED_FROM_BYTES = 1 << 20
@@ -38,7 +39,7 @@ def read_arpa(path: str | Path, encoding: str = "utf-8") -> LanguageModel:
     """Read a model, which may be compressed. A large one is parsed once, and then found by its content."""
 
     def parse() -> LanguageModel:
-        return Ngrams.from_listings(*_ArpaFile.open(path, encoding).parse()).to_model()
+        return Ngrams.from_listings(*_ArpaFile(path, read_bytes(path, encoding)).parse()).to_model()
 
     if Path(path).stat().st_size < CACHED_FROM_BYTES:
         return parse()
@@ -51,12 +52,6 @@ class _ArpaFile:
 
     path: str | Path
     text: bytes
-
-    @classmethod
-    def open(cls, path: str | Path, encoding: str) -> "_ArpaFile":
-        from asrkit.text import read_bytes
-
-        return cls(path, read_bytes(path, encoding).replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
 
     def parse(self) -> tuple[tuple[str, ...], list[Listing]]:
         index = _WordIndex()

@@ -8,7 +8,7 @@ context (the n-gram without its last word), so shorter ones come first.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
 from typing import NamedTuple, Self
@@ -23,6 +23,7 @@ MAX_ORDER = 20
 EMPTY = 0
 NEVER = 99 * log(10)
 """The finite cost that stands for probability 0, as -99 does in an ARPA file."""
+_ROUNDING = 1e-7  # of a sum of float32 probabilities
 
 
 class Listing(NamedTuple):
@@ -124,6 +125,43 @@ class Ngrams:
             costs[waiting] += self.backoff_costs[contexts]
             contexts = self.suffixes[contexts]
         return costs + self.costs[found], found
+
+    def backed_off_costs(self, level: slice) -> np.ndarray:
+        """The cost of each n-gram's last word in its context less the first word: -log p(w | h')."""
+        suffixes = self.suffixes[level]
+        costs = self.costs[suffixes].astype(float)
+        contexts, listed_in = self.suffixes[self.contexts[level]], self.contexts[suffixes]
+        while (passed := contexts != listed_in).any():
+            costs[passed] += self.backoff_costs[contexts[passed]]
+            contexts[passed] = self.suffixes[contexts[passed]]
+        return costs
+
+    def sum_by_context(self, level: slice, values: np.ndarray) -> np.ndarray:
+        """For each n-gram of a level, the sum of `values` over all that share its context."""
+        contexts = self.contexts[level]
+        return np.bincount(contexts, values)[contexts]
+
+    def leftovers(self, level: slice, costs: np.ndarray) -> np.ndarray:
+        """For each n-gram, the probability that `costs` leave for words that its context does not list."""
+        return (1 - self.sum_by_context(level, np.exp(-costs, dtype=float))).clip(_ROUNDING)
+
+    def normalised(self) -> Self:
+        """With the back-off weights that make each history's probabilities add up to 1."""
+        ngrams = replace(self, backoff_costs=np.zeros_like(self.backoff_costs))
+        for level in self.levels[1:]:
+            shorter = self.leftovers(level, ngrams.backed_off_costs(level))
+            ngrams.backoff_costs[self.contexts[level]] = np.log(
+                shorter / self.leftovers(level, self.costs[level])
+            )
+        return ngrams
+
+    def subset(self, kept: np.ndarray) -> Self:
+        """The n-grams that a mask picks, which must include their contexts and suffixes."""
+        numbers = np.cumsum(kept, dtype=np.int32) - 1
+        contexts, suffixes = numbers[self.contexts[kept]], numbers[self.suffixes[kept]]
+        contexts[EMPTY] = -1
+        columns = contexts, self.last_words[kept], suffixes, self.costs[kept], self.backoff_costs[kept]
+        return type(self)(self.words, self.order, *columns)
 
     def spell(self, numbers: np.ndarray, length: int) -> np.ndarray:
         """The words of n-grams of one length, as (n-grams, length)."""

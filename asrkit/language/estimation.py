@@ -1,0 +1,152 @@
+"""Interpolated modified Kneser-Ney estimation (Chen and Goodman, 1998).
+
+    p(w | h) = (a(h w) - D(a(h w))) / total(h) + b(h) p(w | h')
+
+A shorter n-gram is used only where no longer one is listed. So its adjusted count a takes 1 from each
+longer n-gram that ends with it, however often that occurs. The discounts D make up the weight b(h).
+
+A pruned n-gram gives its whole count to b(h) and to its suffix (Siivola, Hirsimäki and Virpioja, 2007),
+because the suffix must now predict all its occurrences.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from asrkit.errors import AsrkitError, require
+from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
+from asrkit.language.ngrams import EMPTY, MAX_ORDER, NEVER, Ngrams
+from asrkit.language.pruning import most_useful
+from asrkit.text import Vocabulary, fold
+
+FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
+"""For adjusted counts of 0, 1, 2 and more, where a text is too small or regular to estimate them."""
+
+
+def estimate(
+    sentences: Iterable[Sequence[str]],
+    order: int = 3,
+    vocabulary_limit: int | None = None,
+    extra_words: Iterable[str] = (),
+    max_ngrams: int | None = None,
+) -> LanguageModel:
+    """Estimate a model from sentences, whose words are taken as they are.
+
+    The `vocabulary_limit` commonest words stay, with `extra_words` on top, and the others become `<unk>`.
+    `max_ngrams` prunes the model, and does so better than `prune` can afterwards.
+
+    >>> model = estimate([["go", "left"], ["go", "right"]], order=2)
+    >>> model.sentence_cost(["go", "left"]) < model.sentence_cost(["left", "go"])
+    True
+    """
+    require(1 <= order <= MAX_ORDER, f"an order from 1 to {MAX_ORDER}")
+    words, text = _choose_words(*_number_words(sentences), vocabulary_limit, extra_words)
+    ngrams, counts = _count(words, text, order)
+    adjusted = _adjust(ngrams, counts)
+    discounts = [_discounts(adjusted[level]) for level in ngrams.levels]
+    ngrams = _smooth(ngrams, adjusted, discounts, np.zeros_like(counts))
+    if max_ngrams is not None and len(ngrams) > max_ngrams:
+        kept = most_useful(ngrams, counts, max_ngrams)
+        pruned_counts = np.bincount(ngrams.contexts[~kept], counts[~kept], len(counts))[kept]
+        ngrams = ngrams.subset(kept)
+        ngrams = _smooth(ngrams, _adjust(ngrams, counts[kept]), discounts, pruned_counts)
+    return ngrams.to_model()
+
+
+def _number_words(sentences: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], np.ndarray]:
+    """The words, and the whole text as their numbers, each sentence between START and END."""
+    numbers = defaultdict(count(len(MARKERS)).__next__, dict.fromkeys(MARKERS, UNKNOWN))
+    text = array("i")
+    for sentence in sentences:
+        require(not isinstance(sentence, str), "each sentence as a list of words, not as one string")
+        if len(sentence):
+            text.append(START)
+            text.extend(map(numbers.__getitem__, sentence))
+            text.append(END)
+    if not text:
+        raise AsrkitError("there are no words to estimate a language model from")
+    return tuple(numbers), np.frombuffer(text, np.int32)
+
+
+def _choose_words(
+    words: tuple[str, ...], text: np.ndarray, limit: int | None, extra_words: Iterable[str]
+) -> tuple[tuple[str, ...], np.ndarray]:
+    kept = np.ones(len(words), bool)
+    if limit is not None:
+        require(limit > 0, "a positive vocabulary limit")
+        ranking = np.argsort(-np.bincount(text)[len(MARKERS) :], kind="stable")
+        kept[len(MARKERS) + ranking[limit:]] = False
+    seen = Vocabulary(words)
+    unseen: dict[str, str] = {}
+    for word in sorted(extra_words):
+        if (number := seen.find(word)) is None:
+            unseen.setdefault(fold(word), word)
+        else:
+            kept[number] = True
+    numbers = np.where(kept, np.cumsum(kept) - 1, UNKNOWN).astype(np.int32)
+    return (*(words[number] for number in np.flatnonzero(kept)), *unseen.values()), numbers[text]
+
+
+def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams, np.ndarray]:
+    """The n-grams of a text, as yet without costs, and how often each occurs."""
+    size = len(words)
+    levels = [
+        ([-1], [0], [EMPTY], [0]),
+        (np.full(size, EMPTY), np.arange(size), np.full(size, EMPTY), np.bincount(text, minlength=size)),
+    ]
+    ending_here = 1 + text  # the longest n-gram so far that ends at each place
+    fits = np.ones(len(text), bool)  # whether it has the full length, within its sentence
+    first = 1 + size
+    for _ in range(1, order):
+        fits = np.roll(fits, 1) & (text != START)
+        keys = np.roll(ending_here, 1)[fits] * np.int64(size) + text[fits]
+        keys, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        suffixes = np.empty(len(keys), np.int32)
+        suffixes[numbers] = ending_here[fits]
+        ending_here[fits] = first + numbers
+        first += len(keys)
+        levels.append(tuple(column.astype(np.int32) for column in (*np.divmod(keys, size), suffixes, counts)))
+    contexts, last_words, suffixes, counts = (
+        np.concatenate(c, dtype=np.int32) for c in zip(*levels, strict=True)
+    )
+    no_costs = np.zeros(first, np.float32)
+    return Ngrams(words, order, contexts, last_words, suffixes, no_costs, no_costs), counts
+
+
+def _adjust(ngrams: Ngrams, counts: np.ndarray) -> np.ndarray:
+    adjusted = counts.copy()
+    longer = slice(ngrams.levels[0].stop, None)
+    np.subtract.at(adjusted, ngrams.suffixes[longer], counts[longer] - 1)
+    adjusted[1 + START] = 0
+    return adjusted
+
+
+def _discounts(adjusted: np.ndarray) -> np.ndarray:
+    """D(k) = k - (k + 1) Y n(k + 1) / n(k), where n(k) counts are k, and Y = n(1) / (n(1) + 2 n(2))."""
+    n = np.bincount(adjusted.clip(max=5), minlength=5)[1:5]
+    if not n.all():
+        return FALLBACK_DISCOUNTS
+    k = np.arange(1, 4)
+    discounts = k - (k + 1) * n[0] / (n[0] + 2 * n[1]) * n[1:] / n[:-1]
+    return np.insert(discounts, 0, 0) if (discounts > 0).all() else FALLBACK_DISCOUNTS
+
+
+def _smooth(
+    ngrams: Ngrams, adjusted: np.ndarray, discounts: list[np.ndarray], pruned_counts: np.ndarray
+) -> Ngrams:
+    """`pruned_counts` holds, for each context, the occurrences of the n-grams that it has lost."""
+    costs, backoff_costs = np.zeros((2, len(adjusted)), np.float32)
+    costs[EMPTY] = np.log(len(ngrams.words) - 1)  # words back off to an even share; START has none
+    for level, discount_of in zip(ngrams.levels, discounts, strict=True):
+        contexts, counts = ngrams.contexts[level], adjusted[level]
+        taken, pruned = discount_of[counts.clip(max=3)], pruned_counts[contexts]
+        totals = ngrams.sum_by_context(level, counts) + pruned
+        backoffs = (ngrams.sum_by_context(level, taken) + pruned) / totals
+        costs[level] = -np.log((counts - taken) / totals + backoffs * np.exp(-costs[ngrams.suffixes[level]]))
+        backoff_costs[contexts] = -np.log(backoffs)
+    costs[EMPTY], costs[1 + START], backoff_costs[EMPTY] = 0, NEVER, 0
+    return replace(ngrams, costs=costs, backoff_costs=backoff_costs)

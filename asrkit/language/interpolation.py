@@ -1,0 +1,72 @@
+"""Two models mixed into one.
+
+    p(w | h) = (1 - weight) p_a(w | h) + weight p_b(w | h)
+
+This is exact for each n-gram that either model lists. The others back off, with new weights.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from asrkit.errors import require
+from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
+from asrkit.language.ngrams import EMPTY, NEVER, Listing, Ngrams
+
+WORDS_PER_SENTENCE = 15
+
+
+def unigram_model(frequencies: Mapping[str, float]) -> LanguageModel:
+    """A model without context, from the probability or the count of each word."""
+    words = [word for word, frequency in frequencies.items() if frequency != 0 and word not in MARKERS]
+    shares = np.array([frequencies[word] for word in words], float)
+    require(
+        len(words) and (shares > 0).all() and np.isfinite(shares.sum()), "words with positive frequencies"
+    )
+    ending = 1 / (WORDS_PER_SENTENCE + 1)
+    costs = np.append(np.full(len(MARKERS), NEVER), np.log(shares.sum() / (1 - ending)) - np.log(shares))
+    costs[END] = -np.log(ending)
+    listing = Listing(np.arange(len(costs))[:, None], costs, np.zeros(len(costs)))
+    return Ngrams.from_listings((*MARKERS, *words), [listing]).to_model()
+
+
+def interpolate(a: LanguageModel, b: LanguageModel, weight: float) -> LanguageModel:
+    """Mix in `b` with a share of `weight`. Words match in any letter case, and are spelled as in `a`."""
+    require(0 < weight < 1, "a weight between 0 and 1")
+    words, numbers_of_b = _join_words(a, b)
+    parts = [(Ngrams.from_model(a), np.arange(len(a.words))), (Ngrams.from_model(b), numbers_of_b)]
+    listings = []
+    for length in range(1, max(a.order, b.order) + 1):
+        rows = np.vstack([numbers[_spelled(part, length)] for part, numbers in parts])
+        costs_a, costs_b = (_costs(part, numbers, rows, len(words)) for part, numbers in parts)
+        costs = -np.logaddexp(np.log1p(-weight) - costs_a, np.log(weight) - costs_b)
+        listings.append(Listing(rows, np.where(rows[:, -1] == START, NEVER, costs), np.zeros(len(rows))))
+    return Ngrams.from_listings(words, listings).normalised().to_model()
+
+
+def _join_words(a: LanguageModel, b: LanguageModel) -> tuple[tuple[str, ...], np.ndarray]:
+    """All the words, those of `a` first, and the place of each word of `b` among them."""
+    numbers = {word: number for number, word in enumerate(a.words)}
+    places = []
+    for word in b.words:
+        match = a.vocabulary.find(word)
+        # Where `b` has "The" and "the", only one of them can be the word of `a`.
+        same = match is not None and b.vocabulary.find(a.words[match]) == len(places)
+        places.append(match if same else numbers.setdefault(word, len(numbers)))
+    return tuple(numbers), np.array(places)
+
+
+def _spelled(part: Ngrams, length: int) -> np.ndarray:
+    level = part.levels[length - 1] if length <= part.order else slice(0, 0)
+    return part.spell(np.arange(level.start, level.stop), length)
+
+
+def _costs(part: Ngrams, numbers: np.ndarray, rows: np.ndarray, word_count: int) -> np.ndarray:
+    """The cost of each row's last word in one model. It predicts no word that it lacks."""
+    own = np.full(word_count, -1)
+    own[numbers] = np.arange(len(numbers))
+    contexts = np.full(len(rows), EMPTY)
+    for column in rows.T[-part.order :]:
+        words = own[column]
+        costs, contexts = part.advance(contexts, np.where(words < 0, UNKNOWN, words))
+    return np.where(words < 0, np.inf, costs)

@@ -1,0 +1,55 @@
+"""Relative-entropy pruning (Stolcke, 1998): drop the n-grams whose loss changes the model least.
+
+Without the n-gram h w, its word backs off too, and b(h) becomes b'(h). The model then moves by
+
+    p(h) [ p(w | h) log( p(w | h) / (b'(h) p(w | h')) ) + left(h) log( b(h) / b'(h) ) ]
+
+where left(h) is the probability of the words that back off already.
+"""
+
+import numpy as np
+
+from asrkit.language.model import END, START, LanguageModel
+from asrkit.language.ngrams import Ngrams
+
+
+def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:
+    """A model of at most `max_ngrams` n-grams, except that every word stays."""
+    ngrams = Ngrams.from_model(model)
+    if len(ngrams) <= max_ngrams:
+        return model
+    return ngrams.subset(most_useful(ngrams, _probabilities(ngrams), max_ngrams)).normalised().to_model()
+
+
+def most_useful(ngrams: Ngrams, frequencies: np.ndarray, count: int) -> np.ndarray:
+    """A mask of the n-grams to keep. `frequencies` are in proportion to p(h) for each n-gram h."""
+    worth = np.full(len(ngrams) + 1, np.inf, np.float32)
+    for level in ngrams.levels[1:]:
+        worth[level] = frequencies[ngrams.contexts[level]] * _divergences(ngrams, level)
+    # An n-gram needs its context and its suffix. They are worth at least as much, and come first in a tie.
+    for level in reversed(ngrams.levels[2:]):
+        for needed in ngrams.contexts[level], ngrams.suffixes[level]:
+            np.maximum.at(worth, needed, worth[level].copy())
+    count = 1 + max(count, len(ngrams.words))
+    least = np.partition(worth, -count)[-count]
+    kept = worth > least
+    kept[np.flatnonzero(worth == least)[: count - kept.sum()]] = True
+    return kept
+
+
+def _divergences(ngrams: Ngrams, level: slice) -> np.ndarray:
+    costs, shorter_costs = ngrams.costs[level], ngrams.backed_off_costs(level)
+    left, shorter_left = ngrams.leftovers(level, costs), ngrams.leftovers(level, shorter_costs)
+    probabilities = np.exp(-costs)
+    new_backoffs = np.log((left + probabilities) / (shorter_left + np.exp(-shorter_costs)))
+    own_change = probabilities * (shorter_costs - costs - new_backoffs)
+    return own_change + left * (np.log(left / shorter_left) - new_backoffs)
+
+
+def _probabilities(ngrams: Ngrams) -> np.ndarray:
+    """p(h) by the chain rule. Sentences start as often as they end."""
+    costs = ngrams.costs.copy()
+    costs[1 + START] = costs[1 + END]
+    for level in ngrams.levels[1:]:
+        costs[level] += costs[ngrams.contexts[level]]
+    return np.exp(-costs)
