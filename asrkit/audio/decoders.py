@@ -1,9 +1,10 @@
 """libsndfile and FFmpeg behind one interface. Both know a file by its content, not its name."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,9 +15,19 @@ import soundfile
 from asrkit.audio.samples import BLOCK_FRAMES, check_format, to_float
 from asrkit.errors import AsrkitError
 
+OPEN_ENDED = 0x7F000000
+"""A writer that cannot know the size of its data claims 0, or at least this."""
+
 # No playlists, which would make FFmpeg open other files and addresses.
-_CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,wav,wv"
+_CONTAINERS = "aac,ac3,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,wav"
+_RUN_UP = 2.0
+"""Seconds decoded before a span, because a compressed frame depends on earlier ones."""
+_STRAY_PACKETS = 5
+"""Tags and padding between the frames of a sound file look like a few damaged packets."""
+_CLAIM = re.compile(r"^ *(?:data|SSND) : (\d+)(?: \(should be (\d+)\))?", re.MULTILINE)
 _UNKNOWN_LENGTH = 2**62
+_SLACK = 128
+"""Bytes: the size of a plain header, which some writers count as sound."""
 
 
 class Sndfile:
@@ -31,36 +42,34 @@ class Sndfile:
     def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
         """Frames from `first` up to `last`, as float32 of shape (frames, channels)."""
         last = min(last, self.file.frames)
-        if 0 < first < last:
-            self.file.seek(first)
-        for start in range(first, last, BLOCK_FRAMES):
-            block = self.file.read(min(BLOCK_FRAMES, last - start), "float32", always_2d=True)
+        position = self.file.seek(first) if 0 < first < last and self.file.seekable() else 0
+        while max(position, first) < last:
+            block = self.file.read(min(BLOCK_FRAMES, last - position), "float32", always_2d=True)
             if not len(block):
                 return
-            yield block
+            yield block[max(first - position, 0) :]
+            position += len(block)
 
 
 class Ffmpeg:
     def __init__(self, container: Any, name: str | Path):
         if not container.streams.audio:
             raise AsrkitError("has no sound track", name)
-        self.name = name
+        self.container, self.name = container, name
+        self.frames = self._decode()
         # A header's rate and channels may differ from those of the decoded sound.
-        frames = container.decode(audio=0)
-        first = next(frames, None)
-        if first is None:
+        self.opening = next(self.frames, None)
+        if self.opening is None:
             raise AsrkitError("holds no sound that can be read", name)
-        self.frames = chain([first], frames)
-        self.sample_rate: int = first.sample_rate
-        self.channels: int = first.layout.nb_channels
+        self.sample_rate: int = self.opening.sample_rate
+        self.channels: int = self.opening.layout.nb_channels
 
     def count_frames(self) -> int:
-        return sum(frame.samples for frame in self.frames)
+        return sum(frame.samples for frame in chain([self.opening], self.frames))
 
     def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
-        """Decodes from the start, because seeking in these formats is not exact to the sample."""
-        position = 0
-        for frame in self.frames:
+        position, frames = self._seek(first)
+        for frame in frames:
             if position >= last:
                 return
             if (frame.sample_rate, frame.layout.nb_channels) != (self.sample_rate, self.channels):
@@ -70,6 +79,30 @@ class Ffmpeg:
                 samples = samples.T if frame.format.is_planar else samples.reshape(-1, self.channels)
                 yield to_float(samples[max(first - position, 0) : last - position])
             position += frame.samples
+
+    def _seek(self, first: int) -> tuple[int, Iterator[Any]]:
+        """A position at or before `first`, and the frames from there."""
+        seconds = first / self.sample_rate - _RUN_UP
+        if seconds <= 0 or self.opening.pts is None:
+            return 0, chain([self.opening], self.frames)
+        target = self.opening.pts + int(seconds / self.opening.time_base)
+        self.container.seek(target, stream=self.container.streams.audio[0])
+        frames = self._decode()
+        if (frame := next(frames, None)) is None:
+            return 0, frames
+        return round((frame.time - self.opening.time) * self.sample_rate), chain([frame], frames)
+
+    def _decode(self) -> Iterator[Any]:
+        from av import InvalidDataError
+
+        failures = 0
+        for packet in self.container.demux(audio=0):
+            try:
+                yield from packet.decode()
+            except InvalidDataError:
+                failures += 1
+                if failures > _STRAY_PACKETS:
+                    raise
 
 
 @contextmanager
@@ -81,13 +114,13 @@ def open_audio(path: str | Path) -> Iterator[Sndfile | Ffmpeg]:
             raise AsrkitError("is not a regular file; give - to read a pipe from standard input", path)
         if status.st_size == 0:
             raise AsrkitError("the file is empty", path)
-        if sound := _open_sndfile(path):
-            with closing(sound):
+        with _open_sndfile(path) or nullcontext() as sound:
+            if sound and _knows_length(sound, status.st_size, path):
                 check_format(sound.samplerate, sound.channels, path)
                 yield Sndfile(sound)
-        else:
-            with Path(path).open("rb") as file, open_container(file, path) as decoder:
-                yield decoder
+                return
+        with Path(path).open("rb") as file, open_container(file, path, ignore_length="1") as decoder:
+            yield decoder
     except OSError as error:
         raise AsrkitError(error.strerror or str(error), path) from None
     except soundfile.LibsndfileError as error:
@@ -95,17 +128,21 @@ def open_audio(path: str | Path) -> Iterator[Sndfile | Ffmpeg]:
 
 
 def _open_sndfile(path: str | Path) -> soundfile.SoundFile | None:
-    """None for what libsndfile cannot read, or would read in part."""
     try:
-        sound = soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
+        return soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
     except (soundfile.LibsndfileError, TypeError):  # TypeError: a name that ends in .raw
         return None
-    # It stops at the length that a header claims. An MP3's is a guess, and a piped file's is missing.
-    unsized = sound.frames == 0 and Path(path).stat().st_size > 128
-    if sound.format == "MP3" or unsized or sound.frames >= _UNKNOWN_LENGTH or not sound.seekable():
-        sound.close()
-        return None
-    return sound
+
+
+def _knows_length(sound: soundfile.SoundFile, size: int, path: str | Path) -> bool:
+    """libsndfile stops where a header says. In an MP3 that is a guess, and from a pipe a placeholder."""
+    claim = _CLAIM.search(sound.extra_info)
+    claimed, present = (int(claim[1]), int(claim[2] or claim[1])) if claim else (0, 0)
+    if present + _SLACK < claimed < OPEN_ENDED:
+        raise AsrkitError(f"is cut off: it holds {present:,} of {claimed:,} bytes of sound", path)
+    outgrown = claimed >= OPEN_ENDED and size > claimed + 2**20 and sound.format != "RF64"
+    unsized = sound.frames >= _UNKNOWN_LENGTH or (sound.frames == 0 and size > _SLACK)
+    return not (sound.format == "MP3" or outgrown or unsized)
 
 
 @contextmanager

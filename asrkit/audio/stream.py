@@ -9,15 +9,13 @@ from typing import Any, BinaryIO
 import numpy as np
 import soundfile
 
-from asrkit.audio.decoders import open_container
+from asrkit.audio.decoders import OPEN_ENDED, open_container
 from asrkit.audio.samples import check_format, convert
 from asrkit.errors import AsrkitError
 
 _NAME = "standard input"
 _CHUNK_BYTES = 2**13
 _MAX_HEADER_BYTES = 2**24
-_OPEN_ENDED = 0x7FFF0000
-"""A writer that cannot know the size of its data claims 0, or about 2 or 4 GB."""
 _SAMPLE_BYTES = {
     "PCM_U8": 1,
     "ULAW": 1,
@@ -109,7 +107,7 @@ def _wav_header(pipe: _Pipe) -> tuple[dict[str, Any], int]:
     if info.subtype not in _SAMPLE_BYTES:
         raise AsrkitError(f"{info.subtype_info} can be read from a file, but not from a pipe", _NAME)
     layout = {"samplerate": info.samplerate, "channels": info.channels, "subtype": info.subtype}
-    return layout, size if 0 < size < _OPEN_ENDED else sys.maxsize
+    return layout, size if 0 < size < OPEN_ENDED else sys.maxsize
 
 
 def _pcm_blocks(pipe: _Pipe, layout: dict[str, Any], size: int) -> Iterator[np.ndarray]:

@@ -53,6 +53,16 @@ def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool
     )
 
 
+def read_kaldi_texts(folder: Path, encoding: str) -> list[Utterance]:
+    """The utterances of `text`, without looking for their audio."""
+    spans = _segments(folder / "segments", encoding) if (folder / "segments").exists() else {}
+    utterances = []
+    for key, (_, text) in read_table(folder / "text", encoding).items():
+        recording, start, end = spans.get(key, ("", 0.0, None))
+        utterances.append(Utterance(key, folder, key, text, start, end, recording))
+    return utterances
+
+
 def _recordings(scp: Path, encoding: str, allow_pipes: bool) -> dict[str, Path | str]:
     """The file of each recording, or why there is none."""
     home = scp.parent.resolve()

@@ -10,7 +10,7 @@ from pathlib import Path
 from asrkit.corpus.names import numbered, path_names
 from asrkit.corpus.utterance import MAX_SECONDS, Corpus, Problem, Utterance, find_audio
 from asrkit.errors import AsrkitError
-from asrkit.text import read_objects, read_text
+from asrkit.text import parse_objects, read_lines, read_text
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 COLUMNS = {
@@ -34,6 +34,15 @@ Row = tuple[int, dict[str, str]]
 
 def is_manifest(path: Path) -> bool:
     return _suffix(path) in MANIFEST_SUFFIXES
+
+
+def names_audio(path: Path, encoding: str) -> bool:
+    """False for JSON Lines that hold results, and so are no manifest."""
+    if "json" not in _suffix(path):
+        return True
+    return any(
+        "audio" in _columns(first) for _, first in islice(parse_objects(read_lines(path, encoding), path), 1)
+    )
 
 
 def read_manifest(path: Path, encoding: str) -> Corpus:
@@ -79,7 +88,7 @@ def _columns(headings: Iterable[str]) -> dict[str, int]:
 
 
 def _json_rows(path: Path, encoding: str) -> Iterator[Row]:
-    for line, record in read_objects(path, encoding):
+    for line, record in parse_objects(read_lines(path, encoding), path):
         values = list(record.values())
         row = {key: values[index] for key, index in _columns(record).items() if values[index] is not None}
         if "audio" not in row:

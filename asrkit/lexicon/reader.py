@@ -63,7 +63,8 @@ def _rows(path: str | Path, encoding: str) -> Rows:
             phrases[number] = head
     if not marked and not phrases:
         return rows
-    # Only the phones of the other lines tell "#HASH HH AE SH" from a comment, and "new york" from a word and a phone.
+    # Only the phones of other lines tell the entry "#HASH HH AE SH" from a comment,
+    # and "new york" before a tab from a word and its first phone.
     phones = {field for line, row in rows.items() for field in row[len(phrases.get(line, "-")) :]}
 
     def pronounces(fields: list[str]) -> bool:

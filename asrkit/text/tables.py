@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +30,9 @@ def read_table(path: Path, encoding: str = "utf-8") -> dict[str, tuple[int, str]
     return table
 
 
-def read_objects(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
+def parse_objects(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """The JSON object on each line, with the line's number."""
-    for number, line in read_lines(path, encoding):
+    for number, line in lines:
         try:
             value = json.loads(line)
         except (ValueError, RecursionError):

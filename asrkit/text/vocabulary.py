@@ -14,6 +14,13 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).casefold()).translate(_APOSTROPHES)
 
 
+def trim(token: str, categories: str = "PS") -> str:
+    """Strip the characters of Unicode's `categories` from both ends: punctuation and symbols by default."""
+    if token.isalpha():
+        return token
+    return token.strip("".join(each for each in set(token) if unicodedata.category(each)[0] in categories))
+
+
 class Vocabulary:
     """The index of each of `words`. The exact spelling is tried first."""
 

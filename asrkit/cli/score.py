@@ -1,0 +1,49 @@
+"""`asrkit score`"""
+
+from pathlib import Path
+
+import click
+
+from asrkit.cli import options
+
+
+@click.command()
+@click.argument("reference", type=options.EXISTING)
+@click.argument("hypotheses", type=options.EXISTING)
+@click.option("--errors", is_flag=True, help="Show each utterance's errors side by side.")
+@click.option("--no-ids", is_flag=True, help="Both files are plain text, compared as a whole.")
+@click.option("--json", "as_json", is_flag=True, help="Print the rates and counts as JSON.")
+@options.encoding
+def score(
+    reference: Path, hypotheses: Path, errors: bool, no_ids: bool, as_json: bool, encoding: str
+) -> None:
+    """Word and character error rates.
+
+    Each side is a corpus, or a file of Kaldi text, TRN, CTM or JSON lines. Letter case and punctuation
+    around words do not count.
+    """
+    import json
+    from dataclasses import asdict
+
+    from asrkit.corpus.references import read_both_sides
+    from asrkit.evaluation import align_words, error_rate, scored_words
+    from asrkit.evaluation.view import side_by_side
+    from asrkit.output import print_lines
+    from asrkit.text import read_text
+
+    if no_ids:
+        said, heard = ({reference.name: read_text(path, encoding)} for path in (reference, hypotheses))
+    else:
+        said, heard = read_both_sides(reference, hypotheses, encoding)
+    for key in said if errors else ():
+        pairs = align_words(scored_words(said[key]), scored_words(heard.get(key, "")))
+        if view := list(side_by_side(pairs)):
+            print_lines([key, *view, ""])
+    rates = {"wer": error_rate(said, heard), "cer": error_rate(said, heard, characters=True)}
+    if as_json:
+        counts = {
+            name: {"rate": each.rate, "errors": each.errors, **asdict(each)} for name, each in rates.items()
+        }
+        print_lines([json.dumps(counts)])
+    else:
+        print_lines(f"{name.upper()} {rate}" for name, rate in rates.items())

@@ -1,0 +1,37 @@
+"""Errors shown side by side."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from asrkit.evaluation.edits import Pair
+
+
+def side_by_side(pairs: Iterable[Pair], width: int = 100) -> Iterator[str]:
+    """Lines of reference over hypothesis, with S, D or I under each error. Stretches with none are left out."""
+    rows: list[list[tuple[str, str, str]]] = []
+    used = width
+    for said, heard in pairs:
+        size = max(_width(said), _width(heard), 1)
+        if used + size > width:
+            rows.append([])
+            used = len("ref:")
+        mark = " " if said == heard else "S" if said and heard else "D" if said else "I"
+        rows[-1].append(
+            (_padded(said or "*" * size, size), _padded(heard or "*" * size, size), mark.ljust(size))
+        )
+        used += size + 1
+    for row in rows:
+        if any(mark.strip() for *_, mark in row):
+            for label, cells in zip(("ref:", "hyp:", "    "), zip(*row, strict=True), strict=True):
+                yield " ".join([label, *cells]).rstrip()
+
+
+def _padded(word: str, size: int) -> str:
+    return word + " " * (size - _width(word))
+
+
+def _width(word: str) -> int:
+    """In a terminal's columns."""
+    return sum(
+        1 + (unicodedata.east_asian_width(each) in "WF") for each in word if not unicodedata.combining(each)
+    )
