@@ -3,11 +3,14 @@
 from asrkit.language.arpa import read_arpa, write_arpa
 from asrkit.language.estimation import estimate
 from asrkit.language.evaluation import Perplexity, perplexity
+from asrkit.language.grammar import Grammar, read_grammar
 from asrkit.language.interpolation import interpolate, unigram_model
 from asrkit.language.model import LanguageModel
 from asrkit.language.pruning import prune
+from asrkit.language.sentences import read_sentences
 
 __all__ = [
+    "Grammar",
     "LanguageModel",
     "Perplexity",
     "estimate",
@@ -15,6 +18,8 @@ __all__ = [
     "perplexity",
     "prune",
     "read_arpa",
+    "read_grammar",
+    "read_sentences",
     "unigram_model",
     "write_arpa",
 ]

@@ -13,7 +13,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def estimate(
     extra_words: Iterable[str] = (),
     max_ngrams: int | None = None,
 ) -> LanguageModel:
-    """Estimate a model from sentences, whose words are taken as they are.
+    """Estimate a model from sentences, whose words are taken as they are. The model has them sorted.
 
     The `vocabulary_limit` commonest words stay, with `extra_words` on top, and the others become `<unk>`.
     `max_ngrams` prunes the model, and does so better than `prune` can afterwards.
@@ -87,8 +87,9 @@ def _choose_words(
             unseen.setdefault(fold(word), word)
         else:
             kept[number] = True
-    numbers = np.where(kept, np.cumsum(kept) - 1, UNKNOWN).astype(np.int32)
-    return (*(words[number] for number in np.flatnonzero(kept)), *unseen.values()), numbers[text]
+    chosen = (*MARKERS, *sorted([*compress(words, kept), *unseen.values()][len(MARKERS) :]))
+    numbers = {word: number for number, word in enumerate(chosen)}
+    return chosen, np.array([numbers.get(word, UNKNOWN) for word in words], np.int32)[text]
 
 
 def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams, np.ndarray]:

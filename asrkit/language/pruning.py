@@ -15,9 +15,9 @@ from asrkit.language.ngrams import Ngrams
 
 def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:
     """A model of at most `max_ngrams` n-grams, except that every word stays."""
-    ngrams = Ngrams.from_model(model)
-    if len(ngrams) <= max_ngrams:
+    if len(model.arc_words) <= max_ngrams:
         return model
+    ngrams = Ngrams.from_model(model)
     return ngrams.subset(most_useful(ngrams, _probabilities(ngrams), max_ngrams)).normalised().to_model()
 
 

@@ -84,7 +84,7 @@ def test_degenerate_texts(check_histories, tmp_path, text, order):
 def test_vocabulary_limit_and_extra_words(check_histories):
     text = [["a", "a", "b"], ["a", "b", "c"], ["d"]]
     model = estimate(text, 2, vocabulary_limit=2, extra_words={"D", "e", "E"})
-    assert model.words[3:] == ("a", "b", "d", "E")
+    assert model.words[3:] == ("E", "a", "b", "d")
     check_histories(model)
     twin = estimate([["a", "a", "b"], ["a", "b", "<unk>"], ["d"]], 2, extra_words=["e"])
     assert model.sentence_cost("bcde") == pytest.approx(twin.sentence_cost("bcde"))
