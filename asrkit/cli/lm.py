@@ -25,6 +25,7 @@ SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option("--interpolate", "other", type=options.EXISTING_FILE, help="Mix in this ARPA model.")
 @click.option("--weight", type=SHARE, default=0.5, show_default=True, help="The share of the mixed-in model.")
 @click.option("--perplexity", "test", type=options.EXISTING_FILE, help="Print the perplexity on this text.")
+@click.option("--language", default="en", show_default=True, metavar="CODE", help="For reading out numbers.")
 @click.option("--verbatim", is_flag=True, help="Keep case and punctuation; a sentence is a line.")
 @options.encoding
 def lm(
@@ -38,11 +39,20 @@ def lm(
     other: Path | None,
     weight: float,
     test: Path | None,
+    language: str,
     verbatim: bool,
     encoding: str,
 ) -> None:
     """Estimate an n-gram language model from text, or prune, mix or test one."""
-    from asrkit import language
+    from asrkit.language import (
+        estimate,
+        interpolate,
+        perplexity,
+        prune,
+        read_arpa,
+        read_sentences,
+        write_arpa,
+    )
     from asrkit.progress import log, progress
     from asrkit.text import read_lines
 
@@ -57,20 +67,20 @@ def lm(
         raise click.UsageError(f"{output} is a folder or one of the inputs; choose another output path.")
 
     def sentences_of(path: Path) -> Iterable[list[str]]:
-        return progress(language.read_sentences(path, encoding, verbatim), path.name)
+        return progress(read_sentences(path, encoding, language, verbatim), path.name)
 
     if base:
-        model = language.read_arpa(base, encoding)
+        model = read_arpa(base, encoding)
     else:
         words = [line.split()[0] for _, line in read_lines(extra_words, encoding)] if extra_words else []
         sentences = chain.from_iterable(map(sentences_of, texts))
-        model = language.estimate(sentences, order, vocabulary_limit, words, max_ngrams)
+        model = estimate(sentences, order, vocabulary_limit, words, max_ngrams)
     if other:
-        model = language.interpolate(model, language.read_arpa(other, encoding), weight)
+        model = interpolate(model, read_arpa(other, encoding), weight)
     if max_ngrams:
-        model = language.prune(model, max_ngrams)
+        model = prune(model, max_ngrams)
     if output:
-        language.write_arpa(model, output)
+        write_arpa(model, output)
         log.info(f"Wrote {len(model.arc_words):,} n-grams of {len(model.words):,} words to {output}")
     if test:
-        click.echo(language.perplexity(model, sentences_of(test)))
+        click.echo(perplexity(model, sentences_of(test)))

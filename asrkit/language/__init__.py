@@ -5,7 +5,9 @@ from asrkit.language.estimation import estimate
 from asrkit.language.evaluation import Perplexity, perplexity
 from asrkit.language.grammar import Grammar, read_grammar
 from asrkit.language.interpolation import interpolate, unigram_model
+from asrkit.language.letters import spelling
 from asrkit.language.model import LanguageModel
+from asrkit.language.pronunciation import PronunciationModel
 from asrkit.language.pruning import prune
 from asrkit.language.sentences import read_sentences
 
@@ -13,6 +15,7 @@ __all__ = [
     "Grammar",
     "LanguageModel",
     "Perplexity",
+    "PronunciationModel",
     "estimate",
     "interpolate",
     "perplexity",
@@ -20,6 +23,7 @@ __all__ = [
     "read_arpa",
     "read_grammar",
     "read_sentences",
+    "spelling",
     "unigram_model",
     "write_arpa",
 ]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, require
 from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
 from asrkit.language.ngrams import MAX_ORDER, NEVER, Listing, Ngrams
 from asrkit.storage import atomic_write, cached, digest, file_digest
@@ -174,6 +174,7 @@ def _within_sentences(listing: Listing) -> Listing:
 
 def write_arpa(model: LanguageModel, path: str | Path) -> None:
     """Write an n-gram model, compressed if the path ends in `.gz` or `.xz`."""
+    require(all(len(word.encode().split()) == 1 for word in model.words), "words without spaces in them")
     ngrams = Ngrams.from_model(model)
     with atomic_write(path) as file:
         compressor = _COMPRESSORS.get(Path(path).suffix.lower())

@@ -16,6 +16,7 @@ from dataclasses import replace
 from itertools import compress, count
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from asrkit.errors import AsrkitError, require
 from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
@@ -95,7 +96,7 @@ def _choose_words(
 def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams, np.ndarray]:
     """The n-grams of a text, as yet without costs, and how often each occurs."""
     size = len(words)
-    levels = [
+    levels: list[tuple[ArrayLike, ...]] = [
         ([-1], [0], [EMPTY], [0]),
         (np.full(size, EMPTY), np.arange(size), np.full(size, EMPTY), np.bincount(text, minlength=size)),
     ]
@@ -105,12 +106,12 @@ def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams
     for _ in range(1, order):
         fits = np.roll(fits, 1) & (text != START)
         keys = np.roll(ending_here, 1)[fits] * np.int64(size) + text[fits]
-        keys, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        keys, numbers, times = np.unique(keys, return_inverse=True, return_counts=True)
         suffixes = np.empty(len(keys), np.int32)
         suffixes[numbers] = ending_here[fits]
         ending_here[fits] = first + numbers
         first += len(keys)
-        levels.append(tuple(column.astype(np.int32) for column in (*np.divmod(keys, size), suffixes, counts)))
+        levels.append(tuple(column.astype(np.int32) for column in (*np.divmod(keys, size), suffixes, times)))
     contexts, last_words, suffixes, counts = (
         np.concatenate(c, dtype=np.int32) for c in zip(*levels, strict=True)
     )

@@ -47,12 +47,13 @@ def interpolate(a: LanguageModel, b: LanguageModel, weight: float) -> LanguageMo
 def _join_words(a: LanguageModel, b: LanguageModel) -> tuple[tuple[str, ...], np.ndarray]:
     """All the words, those of `a` first, and the place of each word of `b` among them."""
     numbers = {word: number for number, word in enumerate(a.words)}
-    places = []
+    places: list[int] = []
     for word in b.words:
         match = a.vocabulary.find(word)
         # Where `b` has "The" and "the", only one of them can be the word of `a`.
-        same = match is not None and b.vocabulary.find(a.words[match]) == len(places)
-        places.append(match if same else numbers.setdefault(word, len(numbers)))
+        if match is None or b.vocabulary.find(a.words[match]) != len(places):
+            match = numbers.setdefault(word, len(numbers))
+        places.append(match)
     return tuple(numbers), np.array(places)
 
 

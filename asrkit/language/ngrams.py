@@ -50,7 +50,7 @@ class Ngrams:
     @classmethod
     def from_listings(cls, words: tuple[str, ...], listings: Sequence[Listing]) -> Self:
         """The first listing holds every word. A missing context is added, and changes no probability."""
-        levels = [(np.array([-1]), np.array([0]), np.zeros(1), np.zeros(1))]
+        levels: list[tuple[np.ndarray, ...]] = [(np.array([-1]), np.array([0]), np.zeros(1), np.zeros(1))]
         prefixes = [np.zeros(len(listing.costs), np.int64) for listing in listings]
         count = 1
         for place, listing in enumerate(listings):

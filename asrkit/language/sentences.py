@@ -2,20 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 from asrkit.language.model import END, MARKERS, START, UNKNOWN
-from asrkit.text import read_lines
+from asrkit.text import read_lines, spoken_forms
 
+_REMEMBERED_TOKENS = 1 << 18
 _BOUNDARIES = MARKERS[START], MARKERS[END]
 _PUNCTUATION = '.,;:!?…"“”„‟«»‹›()[]{}¡¿*_-‐–—•。、，；：！？「」『』（）।॥،؛؟۔'
 _QUOTES = "'‘’‚`"
 _BETWEEN_WORDS = re.compile(r"--+|\.{3}|[–—…;!?。、，；！？]|(?<=[^\W\d]),")
 _NUMBER = re.compile(r"-?\.?\d")
 _SENTENCE_END = re.compile(r"[.!?…。！？।॥؟۔]\W*$")
-_INITIALS = re.compile(r"(?:[^\W\d]\.){2,}|(?:mrs?|ms|dr|prof|st|jr|sr|vs|etc|[a-hj-z])\.", re.IGNORECASE)
+_ABBREVIATION = re.compile(r"\W*+(?:(?:[^\W\d]\.){2,}|(?:mrs?|ms|dr|prof|st|jr|sr|vs|[a-hj-z])\.)\W*")
 
 
 def written_words(text: str) -> list[str]:
@@ -32,33 +33,35 @@ def _bare(token: str) -> str:
     return word
 
 
-def read_sentences(path: str | Path, encoding: str = "utf-8", verbatim: bool = False) -> Iterator[list[str]]:
-    """Lower-case words without punctuation. A sentence ends at a full stop or the like, or with its line.
+def read_sentences(
+    path: str | Path, encoding: str = "utf-8", language: str = "en", verbatim: bool = False
+) -> Iterator[list[str]]:
+    """Words as they are spoken, in lower case. A sentence ends at a full stop or the like, or with its line.
 
     With `verbatim`, a sentence is a line, and a word is whatever stands between spaces.
     """
+    speak = lru_cache(_REMEMBERED_TOKENS)(partial(_speak, language))
     for _, line in read_lines(path, encoding):
         tokens = line.split()
         if "<" in line:
             tokens = [token for token in tokens if token.lower() not in _BOUNDARIES]
-        yield from filter(None, [tokens] if verbatim else _split_sentences(tokens))
+        yield from filter(None, [tokens] if verbatim else _join(map(speak, tokens)))
 
 
-def _split_sentences(tokens: list[str]) -> Iterator[list[str]]:
+def _speak(language: str, token: str) -> tuple[Sequence[str], bool]:
+    """A token's words, and whether it ends a sentence."""
+    token = unicodedata.normalize("NFC", token.lower())
+    if token.isalpha() or token == MARKERS[UNKNOWN]:
+        return (token,), False
+    is_last = _SENTENCE_END.search(token[-8:]) and not _ABBREVIATION.fullmatch(token)
+    return spoken_forms(token, (), language)[0].readings[0], bool(is_last)
+
+
+def _join(tokens: Iterable[tuple[Sequence[str], bool]]) -> Iterator[list[str]]:
     sentence: list[str] = []
-    for words, is_last in map(_normalise, tokens):
+    for words, is_last in tokens:
         sentence += words
         if is_last:
             yield sentence
             sentence = []
     yield sentence
-
-
-@lru_cache(maxsize=1 << 18)
-def _normalise(token: str) -> tuple[tuple[str, ...], bool]:
-    """A token's words, and whether it ends a sentence."""
-    if token.lower() == MARKERS[UNKNOWN]:
-        return (MARKERS[UNKNOWN],), False
-    words = (word.strip(_QUOTES + _PUNCTUATION) for word in written_words(token.lower()))
-    spoken = tuple(word.replace("’", "'") for word in words if any(map(str.isalnum, word)))
-    return spoken, bool(_SENTENCE_END.search(token[-8:])) and not _INITIALS.fullmatch(token)

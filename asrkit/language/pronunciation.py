@@ -1,0 +1,107 @@
+"""Pronunciations for words that a lexicon lacks, from a joint-sequence model (Bisani and Ney, 2008).
+
+An entry is a sentence of graphones, each a letter with its phones, and an n-gram model gives
+
+    p(letters, phones) = product over i of p(graphone i | the graphones before it)
+
+A beam search finds the likeliest graphones that spell a word.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import exp, inf
+from typing import NamedTuple, Self
+
+from asrkit.errors import require
+from asrkit.language.estimation import estimate
+from asrkit.language.letters import is_spoken, plain, signs
+from asrkit.language.model import END, MARKERS, NO_HISTORY, LanguageModel
+from asrkit.language.pronunciation_alignment import align_letters
+from asrkit.lexicon import Entry, Lexicon
+
+ORDER = 7
+MAX_NGRAMS = 300_000
+BEAM, WIDTH = 9.0, 16
+MAX_LETTERS = 500
+
+
+class _Guess(NamedTuple):
+    cost: float
+    history: int
+    phones: str
+    """Each after a space."""
+
+
+@dataclass(frozen=True, eq=False)
+class PronunciationModel:
+    graphones: LanguageModel
+    """Its words, such as "x K S", are sorted, so those of one letter are neighbours."""
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.graphones, LanguageModel), "an n-gram model of graphones")
+        names = self.graphones.words[len(MARKERS) :]
+        require(
+            all(isinstance(name, str) for name in names) and list(names) == sorted(names), "sorted graphones"
+        )
+        require(all(name[1:2] in ("", " ") for name in names), "one letter in each graphone")
+
+    @classmethod
+    def train(cls, lexicon: Lexicon) -> Self:
+        entries = list(align_letters(lexicon))
+        require(entries, "a lexicon with some words of ordinary length")
+        return cls(estimate(entries, ORDER, max_ngrams=MAX_NGRAMS))
+
+    def guess(self, word: str, count: int = 1) -> list[Entry]:
+        """Up to `count` pronunciations, the best first with probability 1. Empty if no letter is known."""
+        letters = [sign if self._graphones_of(sign) else plain(sign) for sign in signs(word)]
+        letters = list(filter(self._graphones_of, letters))
+        if len(letters) > MAX_LETTERS or not any(map(is_spoken, letters)):
+            return []
+        guesses = [_Guess(0.0, self.graphones.start, "")]
+        for letter in letters:
+            guesses = _best(self._extend(guesses, self._graphones_of(letter)), count)
+        costs: dict[str, float] = {}
+        for cost, _, phones in sorted(
+            self._extend([guess for guess in guesses if guess.phones], range(END + 1))
+        ):
+            costs.setdefault(phones, cost)
+        least = min(costs.values(), default=0.0)
+        return [Entry(word, tuple(phones.split()), exp(least - costs[phones])) for phones in costs][:count]
+
+    def _graphones_of(self, letter: str) -> range:
+        first = bisect_left(self.graphones.words, letter, len(MARKERS))
+        return range(first, bisect_left(self.graphones.words, letter + "!", first))  # "!" sorts after " "
+
+    def _extend(self, guesses: list[_Guess], wanted: range) -> Iterator[_Guess]:
+        """Follow each guess with the wanted graphones, as far as the beam allows."""
+        model, cutoff = self.graphones, inf
+        arrays = model.arc_offsets, model.arc_words, model.arc_costs, model.arc_targets, model.backoffs
+        offsets, words, costs, targets, backoffs = (array.data for array in arrays)  # quicker to index
+        for cost, history, phones in guesses:
+            listed = set()
+            while history != NO_HISTORY and cost < cutoff:
+                first = bisect_left(words, wanted.start, offsets[history], offsets[history + 1])
+                for arc in range(first, bisect_left(words, wanted.stop, first, offsets[history + 1])):
+                    if words[arc] not in listed and (total := cost + costs[arc]) < cutoff:
+                        longer = phones if words[arc] == END else phones + model.words[words[arc]][1:]
+                        if longer and total + BEAM < cutoff:  # silence must not crowd out every sound
+                            cutoff = total + BEAM
+                        yield _Guess(total, targets[arc], longer)
+                    listed.add(words[arc])
+                cost += model.backoff_costs.item(history)
+                history = backoffs[history]
+
+
+def _best(guesses: Iterator[_Guess], count: int) -> list[_Guess]:
+    """Of guesses with the same history, only the best `count` can win."""
+    kept: dict[tuple[int, str], _Guess] = {}
+    rivals: Counter[int] = Counter()
+    for guess in sorted(guesses):
+        if rivals[guess.history] < count and guess[1:] not in kept:
+            kept[guess[1:]] = guess
+            rivals[guess.history] += bool(guess.phones)
+            if len(kept) == WIDTH + 2 * count:
+                break
+    return list(kept.values())
