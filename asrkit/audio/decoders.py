@@ -61,6 +61,8 @@ class Ffmpeg:
         self.opening = next(self.frames, None)
         if self.opening is None:
             raise AsrkitError("holds no sound that can be read", name)
+        if self.opening.format.name.startswith("s64"):
+            raise AsrkitError("has 64-bit integer samples; convert it to 16 bits", name)
         self.sample_rate: int = self.opening.sample_rate
         self.channels: int = self.opening.layout.nb_channels
 
@@ -117,6 +119,10 @@ def open_audio(path: str | Path) -> Iterator[Sndfile | Ffmpeg]:
         with _open_sndfile(path) or nullcontext() as sound:
             if sound and _knows_length(sound, status.st_size, path):
                 check_format(sound.samplerate, sound.channels, path)
+                if _is_misaligned(sound):
+                    raise AsrkitError(
+                        "has 24-bit samples in the wrong end of 4 bytes; convert it to 16 bits", path
+                    )
                 yield Sndfile(sound)
                 return
         with Path(path).open("rb") as file, open_container(file, path, ignore_length="1") as decoder:
@@ -143,6 +149,17 @@ def _knows_length(sound: soundfile.SoundFile, size: int, path: str | Path) -> bo
     outgrown = claimed >= OPEN_ENDED and size > claimed + 2**20 and sound.format != "RF64"
     unsized = sound.frames >= _UNKNOWN_LENGTH or (sound.frames == 0 and size > _SLACK)
     return not (sound.format == "MP3" or outgrown or unsized)
+
+
+def _is_misaligned(sound: soundfile.SoundFile) -> bool:
+    """ALSA's S24_LE in a WAV, which libsndfile would read as loud noise."""
+    if sound.subtype == "PCM_24":
+        return bool(re.search(rf"Block Align *: {4 * sound.channels}\b", sound.extra_info))
+    if sound.subtype == "PCM_32" and re.search(r"Valid Bits *: 24", sound.extra_info):
+        samples = sound.read(4096, "int32")
+        sound.seek(0)
+        return bool((samples >> 23 == 1).any() and not (samples >> 24).any() and (samples & 0xFF).any())
+    return False
 
 
 @contextmanager

@@ -20,7 +20,7 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMA
 
 
 def download(url: str, folder: str | Path, sha256: str | None = None) -> Path:
-    """Unpack the tar or zip archive at `url` into a subfolder of `folder`, unless it is there. Returns that."""
+    """The subfolder of `folder` into which the tar or zip archive at `url` is unpacked, the first time."""
     if urlsplit(url).scheme not in ("http", "https"):
         raise AsrkitError("expected an address that starts with https:// or http://", url)
     name = Path(urlsplit(url).path).name.partition(".")[0]

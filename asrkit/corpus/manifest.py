@@ -51,10 +51,7 @@ def read_manifest(path: Path, encoding: str) -> Corpus:
     _check_ids(rows, path)
     places = [path.parent, Path(), path.parent / "clips"]  # the last is Common Voice's
     found = [find_audio(row.get("audio", ""), places) for _, row in rows]
-    files = [
-        file or path.parent / row.get("audio", "").replace("\0", "")
-        for file, (_, row) in zip(found, rows, strict=True)
-    ]
+    files = [file or path.parent / row.get("audio", "") for file, (_, row) in zip(found, rows, strict=True)]
     recordings = dict(zip(distinct := list(dict.fromkeys(files)), path_names(distinct), strict=True))
     spans = [_span(row, path, line) for line, row in rows]
     ids = numbered(row.get("id") or recordings[file] for file, (_, row) in zip(files, rows, strict=True))

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from os.path import normpath
 from pathlib import Path
 
 from asrkit.text import id_field
@@ -10,7 +11,7 @@ from asrkit.text import id_field
 
 def path_names(paths: Sequence[Path], root: Path | None = None) -> list[str]:
     """Each file's name without its suffix, with as much of its path below `root` as keeps it unique."""
-    full = [path.relative_to(root) if root else path.parent.resolve() / path.name for path in paths]
+    full = [path.relative_to(root) if root else Path(normpath(path.absolute())) for path in paths]
     stems = {path: (*path.parts[bool(path.anchor) : -1], path.stem) for path in full}
     twins = Counter(stems.values())  # such as a.wav and a.flac, which only the suffix tells apart
     parts = {path: stem if twins[stem] == 1 else (*stem[:-1], path.name) for path, stem in stems.items()}

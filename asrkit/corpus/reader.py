@@ -62,7 +62,7 @@ def read_inputs(
     Among several inputs, one that cannot be read becomes a problem, and the rest are kept.
     """
     inputs = [Path(path) for path in paths]
-    names = path_names([path.resolve() if path.name in ("", "..") else path for path in inputs])
+    names = path_names(inputs)
     parts = []
     for name, path in zip(names, inputs, strict=True):
         if not path.is_dir() and not is_manifest(path):

@@ -7,7 +7,7 @@ from asrkit.evaluation.edits import Pair
 
 
 def side_by_side(pairs: Iterable[Pair], width: int = 100) -> Iterator[str]:
-    """Lines of reference over hypothesis, with S, D or I under each error. Stretches with none are left out."""
+    """Reference over hypothesis, with S, D or I under each error. Lines with no error are left out."""
     rows: list[list[tuple[str, str, str]]] = []
     used = width
     for said, heard in pairs:

@@ -52,28 +52,28 @@ def write_lexicon(lexicon: Lexicon, path: str | Path) -> None:
 
 
 def _rows(path: str | Path, encoding: str) -> Rows:
-    rows: Rows = {}
-    marked: Rows = {}
-    phrases: Rows = {}
-    for number, line in read_lines(path, encoding):
-        if ("#" in line or line[0] == ";") and not (line := _COMMENT.sub("", line).rstrip()):
-            continue
-        (marked if line[0] == "#" else rows)[number] = line.split()
-        if "\t" in line and len(head := line.partition("\t")[0].split()) > 1 and line[0] != "#":
-            phrases[number] = head
-    if not marked and not phrases:
-        return rows
-    # Only the phones of other lines tell the entry "#HASH HH AE SH" from a comment,
-    # and "new york" before a tab from a word and its first phone.
-    phones = {field for line, row in rows.items() for field in row[len(phrases.get(line, "-")) :]}
+    lines = {
+        number: _COMMENT.sub("", line).rstrip() if "#" in line or line[0] == ";" else line
+        for number, line in read_lines(path, encoding)
+    }
+    plain = {number: line for number, line in lines.items() if line and line[0] != "#"}
+    tabbed = all("\t" in line for line in plain.values())
+    rows = {number: _tabbed_fields(line) if tabbed else line.split() for number, line in plain.items()}
+    if marked := {number: line.split() for number, line in lines.items() if line.startswith("#")}:
+        # Only the other lines' phones tell the entry "#HASH HH AE SH" from a comment.
+        phones = {field for row in rows.values() for field in row[1:]}
+        for number, (word, *rest) in marked.items():
+            if rest and all(field in phones or _NUMBER.fullmatch(field) for field in rest):
+                rows[number] = [word, *rest]
+    return dict(sorted(rows.items()))
 
-    def pronounces(fields: list[str]) -> bool:
-        return bool(fields) and all(field in phones or _NUMBER.fullmatch(field) for field in fields)
 
-    for number, head in phrases.items():
-        if len(phrases) < len(rows) / 2 and not pronounces(head[1:]):
-            rows[number][: len(head)] = ["_".join(head)]
-    return dict(sorted((rows | {line: row for line, row in marked.items() if pronounces(row[1:])}).items()))
+def _tabbed_fields(line: str) -> list[str]:
+    """Where a tab ends every word, "new york" is one word, not a word and its first phone."""
+    head, _, rest = line.partition("\t")
+    words = head.split()
+    is_phrase = len(words) > 1 and not _NUMBER.fullmatch(words[1])
+    return ["_".join(words), *rest.split()] if is_phrase else line.split()
 
 
 def _has_probabilities(rows: Rows) -> bool:

@@ -1,0 +1,84 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+
+from asrkit.audio import read_audio, read_stream
+from asrkit.errors import AsrkitError
+
+
+class Pipe:
+    """Hands over a few bytes at a time, and cannot seek."""
+
+    def __init__(self, data, step=333):
+        self.file, self.step = io.BytesIO(data), step
+
+    def read(self, size):
+        return self.file.read(min(size, self.step))
+
+
+def heard(data, **options):
+    return np.concatenate(list(read_stream(Pipe(data), 16000, **options)))
+
+
+@pytest.mark.parametrize("size", [None, 0, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.parametrize(
+    ("container", "subtype"), [("WAV", "PCM_16"), ("WAV", "ULAW"), ("WAVEX", "PCM_24"), ("RF64", "FLOAT")]
+)
+def test_a_wav_is_heard_as_its_file_is(tmp_path, sweep, container, subtype, size):
+    soundfile.write(
+        path := tmp_path / "a.wav", np.outer(sweep(8000), [1, 0.5]), 8000, subtype, format=container
+    )
+    data = bytearray(path.read_bytes())
+    if size is not None:
+        struct.pack_into("<I", data, 4, size)
+        struct.pack_into("<I", data, data.index(b"data") + 4, size)
+    assert np.allclose(heard(data), read_audio(path, 16000), atol=1e-5)
+
+
+def test_a_tag_after_the_samples_is_not_sound(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.zeros(100), 16000)
+    assert heard(path.read_bytes() + b"LIST\4\0\0\0INFO").tolist() == [0] * 100
+
+
+@pytest.mark.parametrize("first", [0, -1, -1025])  # the last two look like the start of an MP3
+def test_raw_samples(sweep, first):
+    samples = np.r_[first, 144, sweep(16000) * 2**15].astype("<i2")
+    assert np.array_equal(heard(samples.tobytes() + b"\0"), samples / 2**15)
+    assert len(heard(samples.tobytes(), raw_rate=8000)) == 2 * len(samples)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.flac", "flac", {}),
+        ("a.ogg", "libopus", {}),
+        ("a.webm", "libopus", {}),
+        ("a.mp3", "libmp3lame", {}),
+        ("a.mp3", "libmp3lame", {"id3v2_version": "0", "write_xing": "0"}),
+    ],
+)
+def test_compressed_streams(tmp_path, sweep, encode, name, codec, options):
+    path = encode(tmp_path / name, codec, sweep(48000, 2), **options)
+    assert np.allclose(heard(path.read_bytes())[:30000], read_audio(path, 16000)[:30000], atol=0.01)
+
+
+def test_chunks_come_without_waiting_for_more():
+    pipe = Pipe(bytes(32000), step=320)
+    chunks = read_stream(pipe, 16000)
+    assert len(next(chunks)) + len(next(chunks)) == pipe.file.tell() / 2 < 200
+
+
+def test_nothing_gives_nothing():
+    assert list(read_stream(io.BytesIO(), 16000)) == []
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"RIFF\0\0\0\0WAVE", b"RIFF\0\0\0\0WAVEJUNK\xff\xff\xff\xff", b"RIFF\0\0\0\0WAVEdata\0\0\0\0", b"OggS"],
+)
+def test_a_damaged_header_is_named(data):
+    with pytest.raises(AsrkitError, match="standard input: "):
+        heard(data)

@@ -1,0 +1,55 @@
+import numpy as np
+import soundfile
+from click.testing import CliRunner
+
+from asrkit.cli import main
+
+
+def check(folder, *arguments):
+    return CliRunner().invoke(main, ["check", str(folder), *arguments], catch_exceptions=False)
+
+
+def record(path, text, seconds=1.0, rate=16000):
+    path.parent.mkdir(exist_ok=True)
+    soundfile.write(path, np.linspace(0, 0.5, round(seconds * rate)), rate)
+    if text is not None:
+        path.with_suffix(".txt").write_text(text)
+
+
+def test_a_sound_corpus(tmp_path):
+    record(tmp_path / "ann/a.wav", "Go, zorp zorp!", 35)
+    record(tmp_path / "bo/b.wav", "go 2", 1, 8000)
+    (lexicon := tmp_path / "lexicon.txt").write_text("GO G OW\nTWO T UW")
+    result = check(tmp_path, "--lexicon", str(lexicon))
+    assert result.exit_code == 0
+    assert result.stdout.splitlines() == [
+        "utterances: 2",
+        "speakers: 2",
+        "hours: 0.01 (36.0 s)",
+        "sample rates: 16000 Hz (1), 8000 Hz (1)",
+        "words: 5 (3 different)",
+        "unknown words: 2 (1 different)",
+        "  zorp 2",
+        "problems: 0",
+    ]
+
+
+def test_every_problem_is_listed_with_its_reason(tmp_path):
+    record(tmp_path / "fits.wav", "though", 0.07)
+    record(tmp_path / "short.wav", "though", 0.05)
+    record(tmp_path / "bare.wav", None)
+    record(tmp_path / "void.wav", "though", 0)
+    (tmp_path / "junk.wav").write_text("junk")
+    (tmp_path / "lost.txt").write_text("though")
+    (lexicon := tmp_path / "lexicon.txt").write_text("though DH OW")
+    result = check(tmp_path, "--lexicon", str(lexicon))
+    found = dict(line.strip().split(": ", 1) for line in result.stdout.splitlines())
+    reasons = {
+        "short": "more phones",
+        "bare": "no transcript",
+        "void": "empty",
+        "junk": "not audio",
+        "lost": "no audio",
+    }
+    assert result.exit_code == 1 and found["problems"] == "5"
+    assert all(reason in found[name] for name, reason in reasons.items())

@@ -1,0 +1,122 @@
+import pytest
+
+from asrkit.corpus import read_corpus, read_inputs
+from asrkit.errors import AsrkitError
+
+
+def summary(corpus):
+    return [(each.id, each.speaker, each.text) for each in corpus]
+
+
+def textgrid(tiers):
+    lines = ['"ooTextFile" "TextGrid" 0 9 <exists>', len(tiers)]
+    for name, intervals in tiers.items():
+        lines += [
+            f'"IntervalTier" "{name}" 0 9',
+            len(intervals),
+            *(f'{a} {b} "{c}"' for a, b, c in intervals),
+        ]
+    return "\n".join(map(str, lines))
+
+
+def test_one_utterance_for_each_real_recording(make):
+    folder = make(
+        {
+            "a/1.wav": None,
+            "a/1.txt": "go\r\n\r\nleft\r\n",
+            "b/1.WAV": None,
+            "b/1.TXT": "stop".encode("utf-16"),
+        }
+        | {
+            "b/e\u0301 t.wav": None,
+            "b/é t.lab": "0 9 sil\n9 20 oui\n20 30 non",
+            "a.wav": None,
+            "c.flac": None,
+        }
+        | {"a/._1.wav": "junk", ".DS_Store": "junk", "__MACOSX/a/1.wav": "junk", "README.txt": "Notes"}
+    )
+    (folder / "a/loop").symlink_to(folder)
+    corpus = read_corpus(folder)
+    assert summary(corpus) == [
+        ("a", "a.wav", None),
+        ("c", "c", None),
+        ("a/1", "a", "go left"),
+        ("b/1", "b", "stop"),
+        ("é t", "b", "oui non"),
+    ]
+    assert not corpus.problems
+    assert folder / "b/1.TXT" in corpus.files
+
+
+def test_bad_transcripts_are_listed_and_do_not_hinder_decoding(make):
+    folder = make({"a.wav": None, "b.wav": None, "b.txt": "café".encode("cp1252"), "c.txt": "lost"})
+    corpus = read_corpus(folder)
+    assert [each.id for each in corpus] == ["a"]
+    (first, why), (second, reason) = corpus.problems
+    assert (
+        (first, second) == ("b", "c") and "b.txt:1: " in why and "--encoding" in why and "no audio" in reason
+    )
+    assert read_corpus(folder, encoding="cp1252").utterances[1].text == "café"
+    untranscribed = read_corpus(folder, transcripts=False)
+    assert len(untranscribed) == 2 and not untranscribed.problems
+
+
+def test_a_tier_a_speaker(make):
+    tiers = {"Ann": [(0, 0.5, ""), (0.5, 0.55, 'say ""a""\nnow')], "Bo": [(0.25, 0.75, "hi")], "Cy": []}
+    corpus = read_corpus(make({"talk.wav": None, "talk.TextGrid": textgrid(tiers)}))
+    assert summary(corpus) == [("talk-0001", "Bo", "hi"), ("talk-0002", "Ann", 'say "a" now')]
+    assert [(each.recording, len(each.load(16000))) for each in corpus] == [("talk", 8000), ("talk", 800)]
+
+
+def test_an_aligners_textgrids(make):
+    words, phones = [(0, 1, "sil"), (1, 2, "go"), (2, 3, "on"), (5, 6, "up")], [(1, 2, "G")]
+    one = textgrid({"words": words, "phones": phones})
+    two = textgrid({"A - words": words, "A - phones": phones, "B - words": [(3, 4, "no")]})
+    corpus = read_corpus(make({"1.wav": None, "1.TextGrid": one, "2.wav": None, "2.TextGrid": two}))
+    assert [each[1:] for each in summary(corpus)] == [
+        ("1", "go on up"),
+        ("A", "go on"),
+        ("B", "no"),
+        ("A", "up"),
+    ]
+
+
+def test_librispeech(make):
+    listing = {"19/7/19-7.trans.txt": "19-7-0 GO LEFT\n19-7-2 LOST\n"}
+    corpus = read_corpus(make({"19/7/19-7-0.flac": None, "19/8/19-8-0.flac": None} | listing), channel=1)
+    assert summary(corpus) == [("19-7-0", "19", "GO LEFT"), ("19-8-0", "19", None)]
+    assert [problem.id for problem in corpus.problems] == ["19-7-2"]
+    assert corpus.utterances[0].channel == 1
+
+
+def test_files_named_one_by_one_stand_alone(make):
+    names = ["x/a/1.wav", "x/b/1.wav", "2.wav", "2.flac", "c d.wav", "c_d.wav", "3.wav", "3.wav"]
+    folder = make(dict.fromkeys(names) | {"3.txt": "not read"})
+    ids = ["a/1", "b/1", "2.wav", "2.flac", "c d", "c_d-2", "3", "3-2"]
+    assert summary(read_inputs(folder / name for name in names)) == [(name, name, None) for name in ids]
+
+
+def test_corpora_never_share_ids_speakers_or_recordings(make):
+    grid = textgrid({"Ann": [(0, 1, "hi")]})
+    files = {"s/1.wav": None, "t.wav": None, "t.TextGrid": grid}
+    folder = make(
+        {f"{name}/{file}": content for name in "pq" for file, content in files.items()} | {"1.wav": None}
+    )
+    (folder / "empty").mkdir()
+    corpus = read_inputs([folder / "p", folder / "q", folder / "1.wav", folder / "empty"])
+    assert [(each.id, each.speaker, each.recording) for each in corpus] == [
+        ("p/t-0001", "p/Ann", "p/t"),
+        ("p/1", "p/s", ""),
+        ("q/t-0001", "q/Ann", "q/t"),
+        ("q/1", "q/s", ""),
+        ("1", "1", ""),
+    ]
+    assert [problem.id for problem in corpus.problems] == ["empty"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("", "no recordings"), ("a.txt", "expected a corpus"), ("b", "no such")]
+)
+def test_what_is_no_corpus(make, name, cause):
+    with pytest.raises(AsrkitError, match=cause):
+        read_corpus(make({"a.txt": "hi"}) / name)

@@ -1,0 +1,89 @@
+import csv
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from asrkit.corpus import read_corpus
+from asrkit.errors import AsrkitError
+
+
+@pytest.fixture
+def read(make):
+    return lambda name, text: read_corpus(make({"w/a.wav": None, "w/b.wav": None, name: text}) / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.csv", 'audio,text,speaker,start,end\nw/a.wav,"Go, left",Zoë,0.25,0.5\n'),
+        ("m.csv", 'audio, text, speaker, start, end\nw/a.wav, "Go,\nleft", Zoë, 0.25, 0.5\n'),
+        (
+            "m.CSV",
+            "\ufeffTalks\r\n\r\nEnd (s);Spk ID;File;Start;Text\r\n0,5;Zoë;w\\a.wav;0,25;Go, left\r\n;;;;",
+        ),
+        ("m.csv", "sep=;\npath;sentence;spk;begin;stop;\nw/a.wav;Go, left;Zoë;0:00.25;0:00:00.5;\n"),
+        (
+            "m.tsv",
+            'wav\ttext\tspeaker\toffset\tduration\nw/a.wav\t"Go, left"\tZoë\t.25\t.25'.encode("utf-16"),
+        ),
+        (
+            "m.jsonl",
+            '{"audio_filepath": "w/a.wav", "text": "Go, left", "speaker": "Zoë", "offset": 0.25, "end": 0.5}',
+        ),
+    ],
+)
+def test_one_corpus_in_many_forms(read, name, text):
+    (one,) = read(name, text)
+    assert (one.id, one.path.name, one.text, one.speaker) == ("a", "a.wav", "Go, left", "Zoë")
+    assert (one.start, one.end, one.recording) == (0.25, 0.5, "a")
+
+
+def test_only_the_audio_is_needed(read):
+    corpus = read("m.csv", "file,duration,text\nw/a.wav,0.9\nw/b.wav,,\nw/c.wav,1,lost\n,,\n")
+    assert [(each.id, each.speaker, each.text, each.end) for each in corpus] == [
+        ("a", "a", None, None),
+        ("b", "b", None, None),
+    ]
+    assert corpus.problems[0].reason.endswith("m.csv:4: there is no file 'w/c.wav'")
+
+
+def test_quotes_in_a_tsv_that_a_script_wrote(read):
+    corpus = read("m.tsv", 'path\tsentence\nw/a.wav\t"Go," he said\nw/b.wav\t"stop\n')
+    assert [each.text for each in corpus] == ['"Go," he said', '"stop']
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("m.csv", "w/a.wav,go", "row of headings"),
+        ("m.csv", "audio,text\nw/a.wav,go, left", ":2: more cells"),
+        ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop', ":2: the quotes"),
+        ("m.csv", "audio,id\nw/a.wav,x\nw/b.wav,x", ":3: the id 'x' is on line 2"),
+        ("m.csv", "audio,start\nw/a.wav,soon", ":2: the start 'soon'"),
+        ("m.csv", "audio;start;end\nw/a.wav;0.5;1,234", ":2: '1,234' is ambiguous"),
+        ("m.jsonl", '{"audio": "w/a.wav"}\n' + "[" * 100000, ":2: expected one JSON object"),
+        ("m.jsonl", '{"text": "go"}', ":1: expected a key"),
+        ("m.jsonl", '{"audio": ["w/a.wav"]}', ":1: expected the audio"),
+        ("m.jsonl", '{"audio": "a\\u0000/\\ud800/b"}', ":1: there is no file"),
+    ],
+    ids=range(10),
+)
+def test_mistakes_are_named(read, name, text, message):
+    with pytest.raises(AsrkitError, match=f"{name}.*{message}"):
+        read(name, text)
+
+
+@settings(
+    derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+@given(st.lists(st.text('aé ,;|\t"\n'), min_size=1, max_size=5), st.sampled_from(",;\t"), st.booleans())
+def test_any_text_survives_the_csv_module(make, texts, delimiter, quote_all):
+    with (path := make({"a.wav": None}) / "m.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(
+            file, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+        )
+        writer.writerows([("text", "audio"), *((text, "a.wav") for text in texts)])
+    corpus = read_corpus(path)
+    assert [(each.text or "").split() for each in corpus] == [text.split() for text in texts]
+    assert len({each.id for each in corpus}) == len(texts)
