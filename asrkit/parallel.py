@@ -4,7 +4,7 @@ Kernels release the GIL, so threads scale. BLAS stays on one thread, tasks do no
 workers, and results are taken in order: the number of workers never changes a result.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, replace
@@ -65,15 +65,25 @@ def _backend(jobs: int | None, scheduler: str | None) -> Iterator[dict[str, Any]
         yield {"backend": "dask", "n_jobs": -1}
 
 
-def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task], label: str) -> Iterator[Result]:
-    """Yield `work(task)` for each task, in order."""
+def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str) -> Iterator[Result]:
+    """Yield `work(task)` for each task, in order. Tasks are drawn only as workers need them."""
     settings = _settings.get() or {"backend": "threading", "n_jobs": -1}
-    if len(tasks) <= 1 or settings["n_jobs"] == 1:
-        return iter(progress(map(work, tasks), label, len(tasks)))
+    total = len(tasks) if isinstance(tasks, Sized) else None
+    if settings["n_jobs"] == 1 or (total is not None and total <= 1):
+        return iter(progress(map(work, tasks), label, total))
     from joblib import Parallel, delayed
 
-    results = Parallel(**settings, return_as="generator")(delayed(work)(task) for task in tasks)
-    return iter(progress(results, label, len(tasks)))
+    run = Parallel(**settings, return_as="generator", batch_size=1)
+    return iter(progress(run(delayed(_alone)(work, task) for task in tasks), label, total))
+
+
+def _alone(work: Callable[[Task], Result], task: Task) -> Result:
+    """A task starts no tasks of its own."""
+    token = _settings.set({"n_jobs": 1})
+    try:
+        return work(task)
+    finally:
+        _settings.reset(token)
 
 
 def map_reduce(accumulate: Callable[[Task], Result], tasks: Sequence[Task], label: str) -> Result:

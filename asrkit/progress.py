@@ -1,7 +1,7 @@
 """Messages and progress bars, both on standard error."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,3 +16,9 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
     from tqdm import tqdm
 
     return tqdm(items, label, total, leave=False, disable=None, delay=0.5)
+
+
+def some(names: Sequence[str], noun: str) -> str:
+    """For a one-line summary, such as "12 words: a, b, c, d, e, ..."."""
+    listed = ", ".join([*names[:5], "..."] if len(names) > 5 else names)
+    return f"{len(names):,} {noun}{'' if len(names) == 1 else 's'}: {listed}"

@@ -1,6 +1,6 @@
 """What recognition and alignment return. Times are seconds from the start of the recording."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -29,6 +29,12 @@ class Word:
     start_uncertainty: float | None = None
     end_uncertainty: float | None = None
     phones: tuple[Phone, ...] | None = None
+
+    def shifted(self, seconds: float) -> "Word":
+        if self.start is None or self.end is None or not seconds:
+            return self
+        phones = self.phones and tuple(replace(p, start=p.start + seconds, end=p.end + seconds) for p in self.phones)
+        return replace(self, start=self.start + seconds, end=self.end + seconds, phones=phones)
 
 
 @dataclass(frozen=True)

@@ -28,23 +28,29 @@ class Emissions(NamedTuple):
     def of(scorer: StateScorer, features: np.ndarray) -> "Emissions":
         if isinstance(scorer, GmmScorer):
             return Emissions(scorer.checked(features), scorer.packed, scorer.state_count)
-        return Emissions.of_table(np.vstack([np.zeros((0, scorer.state_count), np.float32), *score_blocks(scorer, features)]))
+        nothing = np.zeros((0, scorer.state_count), np.float32)
+        return Emissions.of_table(np.vstack([nothing, *score_blocks(scorer, features)]))
 
 
 class Scratch(NamedTuple):
-    """The scores of the block of WIDTH frames that was last asked about."""
+    """For each state, its scores in the last few blocks of WIDTH frames that it was asked about."""
 
-    block: np.ndarray
+    blocks: np.ndarray
     shares: np.ndarray
     scores: np.ndarray
-    scored_block: np.ndarray
-    """For each state, and last for `block` itself."""
+    scored_blocks: np.ndarray
+    depth: int
 
 
 @kernel
-def new_scratch(emissions: Emissions) -> Scratch:
-    block, shares = aligned_rows(emissions.frames.shape[1]), aligned_rows(emissions.mixtures.largest)
-    return Scratch(block, shares, aligned_rows(emissions.state_count), np.full(emissions.state_count + 1, -1))
+def new_scratch(emissions: Emissions, depth: int) -> Scratch:
+    """`depth` is how many blocks to remember: a power of two."""
+    length, dimensions = emissions.frames.shape if emissions.mixtures.largest else (0, 0)
+    blocks = np.zeros(((length + WIDTH - 1) // WIDTH, dimensions, WIDTH), np.float32)
+    for block in range(len(blocks)):
+        load_block(emissions.frames, block * WIDTH, blocks[block])
+    rows = emissions.state_count * depth
+    return Scratch(blocks, aligned_rows(emissions.mixtures.largest), aligned_rows(rows), np.full(rows, -1), depth)
 
 
 @step
@@ -52,9 +58,8 @@ def emission(emissions: Emissions, scratch: Scratch, t: int, state: int) -> floa
     if emissions.mixtures.largest == 0:
         return emissions.frames[t, state]
     block = t // WIDTH
-    if scratch.scored_block[state] != block:
-        if scratch.scored_block[-1] != block:
-            load_block(emissions.frames, block * WIDTH, scratch.block)
-        lanes.store(scratch.scores, state, score_state(emissions.mixtures, state, scratch.block, scratch.shares))
-        scratch.scored_block[state] = scratch.scored_block[-1] = block
-    return scratch.scores[state, t % WIDTH]
+    row = state * scratch.depth + (block & scratch.depth - 1)
+    if scratch.scored_blocks[row] != block:
+        scratch.scored_blocks[row] = block
+        lanes.store(scratch.scores, row, score_state(emissions.mixtures, state, scratch.blocks[block], scratch.shares))
+    return scratch.scores[row, t % WIDTH]

@@ -159,7 +159,7 @@ def _flow_backward(
 def _occupy(
     graph: StateGraph, emissions: Emissions, start: int, beam: float, best_path: bool, scale: float, least_weight: float
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    length, scratch = len(emissions.frames), new_scratch(emissions)
+    length, scratch = len(emissions.frames), new_scratch(emissions, np.int64(1))
     # A slot counts only if it points into the current frame at a cell of its node, so it needs no clearing.
     slots = np.empty(len(graph.states), np.int64)
     cells = np.empty(32 * length + len(slots) + 1, _CELL)

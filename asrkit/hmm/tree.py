@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from asrkit.errors import require
-from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, STATES_PER_PHONE, field
+from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, SILENCE, STATES_PER_PHONE, field
 from asrkit.ragged import are_indices
 
 
@@ -42,6 +42,13 @@ class Tree:
     @property
     def state_count(self) -> int:
         return -int(min(self.roots.min(), self.children.min(initial=0)))
+
+    def look_alikes(self, side: int) -> np.ndarray:
+        """For each phone, the first that no question about that side tells from it. Silence stays apart."""
+        phones = len(self.roots)
+        answers = np.vstack([self.answers[self.fields == side, :phones], np.arange(phones) == SILENCE])
+        firsts: dict[bytes, int] = {}
+        return np.array([firsts.setdefault(column.tobytes(), phone) for phone, column in enumerate(answers.T)])
 
     def states(self, contexts: np.ndarray) -> np.ndarray:
         """The tied state of each packed context."""

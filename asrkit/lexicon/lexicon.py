@@ -1,6 +1,6 @@
 """A pronouncing dictionary in flat arrays, so that a large one loads at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from asrkit.errors import require
-from asrkit.ragged import are_indices, are_offsets, offsets_of, row_of_each
+from asrkit.ragged import are_indices, are_offsets, gather_rows, offsets_of, row_of_each
 from asrkit.text import Vocabulary
 
 
@@ -92,3 +92,29 @@ class Lexicon:
     def entries(self, word: str | None = None) -> list[Entry]:
         """The pronunciations of one word, or of all."""
         return [self.entry(p) for p in (range(len(self.word_of)) if word is None else self.variants(word))]
+
+    def select(self, words: np.ndarray, spellings: Sequence[str]) -> "Lexicon":
+        """Only the words with those numbers, under new spellings."""
+        _, kept = gather_rows(self.word_offsets, words)
+        return Lexicon(
+            tuple(spellings),
+            self.phone_names,
+            offsets_of(np.diff(self.word_offsets)[words]).astype(np.int32),
+            offsets_of(np.diff(self.phone_offsets)[kept]).astype(np.int32),
+            self.phones[gather_rows(self.phone_offsets, kept)[1]],
+            self.probabilities[kept],
+        )
+
+    def extended(self, entries: Iterable[Entry]) -> "Lexicon":
+        """With new words after the old ones, which keep their numbers."""
+        more = Lexicon.from_entries(entries)
+        names = tuple(dict.fromkeys(self.phone_names + more.phone_names))
+        renumbered = np.array([names.index(name) for name in more.phone_names], np.int16)
+        return Lexicon(
+            self.words + more.words,
+            names,
+            np.append(self.word_offsets, more.word_offsets[1:] + self.word_offsets[-1]),
+            np.append(self.phone_offsets, more.phone_offsets[1:] + self.phone_offsets[-1]),
+            np.append(self.phones, renumbered[more.phones]),
+            np.vstack([self.probabilities, more.probabilities]),
+        )

@@ -15,10 +15,13 @@ class Posteriors(NamedTuple):
     def select(self, which: np.ndarray) -> "Posteriors":
         return Posteriors(self.frames[which], self.states[which], self.weights[which])
 
+    def order_by_state(self) -> np.ndarray:
+        narrow = self.states.astype(np.min_scalar_type(self.states.max(initial=0)))  # for a radix sort
+        return np.argsort(narrow, kind="stable")
+
     def by_state(self) -> "Posteriors":
         """Sorted by state, the order in which a GMM takes them fastest."""
-        narrow = self.states.astype(np.min_scalar_type(self.states.max(initial=0)))  # for a radix sort
-        return self.select(np.argsort(narrow, kind="stable"))
+        return self.select(self.order_by_state()) if (np.diff(self.states) < 0).any() else self
 
     def sums(self, values: np.ndarray, state_count: int) -> np.ndarray:
         """For each state, the weighted sum of its frames' rows of `values`."""

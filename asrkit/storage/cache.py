@@ -27,15 +27,16 @@ def cached(key: str, types: Iterable[type], build: Callable[[], Record]) -> Reco
     """The record kept under `key`, or else `build()`. A cache that is damaged or read-only costs only time."""
     root = Path(os.environ.get("ASRKIT_CACHE") or user_cache_path("asrkit"))
     entry = root / f"{key}.entry"
+    type_named = {kind.__name__: kind for kind in types}.__getitem__
     with suppress(AsrkitError, OSError):
-        record = load_record(entry, types)
+        record = load_record(entry, type_named)
         with suppress(OSError):
             entry.touch()
         return record
     record = build()
     with suppress(AsrkitError, OSError):
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save_record(record, entry)
+        save_record(record, entry, type_named)
         for stale in sorted(root.glob("*.entry"), key=os.path.getmtime)[:-KEPT_ENTRIES]:
             shutil.rmtree(stale)
     return record

@@ -64,3 +64,13 @@ def estimate(
         statistics = fmllr_statistics(gmm, frames, nearest_gaussians(gmm, apply(transform, frames), held))
         transform = (statistics + prior).best_transform(transform)
     return transform, statistics
+
+
+def neutral_prior(gmm: GmmScorer) -> AffineStatistics:
+    """The statistics of speech drawn from the model itself, whose best transform is the identity."""
+    dimensions = gmm.dimensions
+    means = np.hstack([gmm.means, np.ones((len(gmm.means), 1), np.float32)])
+    precisions = gmm.weights[:, None] / gmm.variances
+    statistics = AffineStatistics.of(means, precisions, gmm.means)
+    statistics.quadratic[:, range(dimensions), range(dimensions)] += precisions.T @ gmm.variances
+    return AffineStatistics(float(gmm.state_count), statistics.linear, statistics.quadratic)

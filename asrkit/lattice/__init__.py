@@ -1,0 +1,5 @@
+"""Word lattices, and what can be read from them."""
+
+from asrkit.lattice.lattice import NO_WORD, Hypothesis, Lattice, Weights
+
+__all__ = ["NO_WORD", "Hypothesis", "Lattice", "Weights"]

@@ -1,0 +1,105 @@
+"""Confusion networks and minimum-risk decoding (Xu, Povey, Mangu and Zhu, 2011).
+
+The whole lattice is aligned to one hypothesis by an edit distance that is averaged over the arcs into each
+node. Following that alignment back gives each slot of the hypothesis a distribution over words. Taking
+each slot's likeliest word gives a hypothesis with fewer expected errors, until nothing changes.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from asrkit.jit import kernel, step
+from asrkit.lattice.paths import NO_WORD, Graph, best_arcs, costs_from_start
+
+Slot = list[tuple[int, float]]
+"""Rivals, likeliest first: an arc that stands for the word (negative for no word), and the word's posterior."""
+
+_MATCHED, _INSERTED, _SKIPPED = range(3)
+_PREFER_SLOTS = 1e-5  # breaks ties, so that a word falls into an empty slot and not between two
+_LEAST_SHARE = 1e-3
+_NODES_AT_ONCE = 2000
+
+
+def slots(graph: Graph) -> Iterator[Slot]:
+    for first_arc, piece in _pieces(graph):
+        for slot in _slots(piece):
+            yield [(arc if arc < 0 else arc + first_arc, share) for arc, share in slot]
+
+
+def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
+    """Cut a long graph at nodes that every path visits, since the work grows with nodes times words."""
+    cuts = np.flatnonzero(np.maximum.accumulate(graph.targets)[:-1] <= graph.sources[1:]) + 1
+    cuts = cuts[np.diff(graph.sources[cuts] // _NODES_AT_ONCE, prepend=0) > 0]
+    for first, end in zip([0, *cuts.tolist()], [*cuts.tolist(), len(graph.sources)], strict=True):
+        sources, targets = (nodes[first:end] - graph.sources[first] for nodes in (graph.sources, graph.targets))
+        yield first, Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end])
+
+
+def _slots(graph: Graph) -> Iterator[Slot]:
+    present, words = np.unique(np.append(NO_WORD, graph.words), return_inverse=True)
+    words = words[1:]  # 0 is now no word
+    before = costs_from_start(graph, summed=True)
+    arc_shares = np.exp(before[graph.targets] - before[graph.sources] - graph.costs)
+    chosen = words[best_arcs(graph)]
+    for _ in range(10):
+        hypothesis = np.zeros(2 * np.count_nonzero(chosen) + 1, np.int64)
+        hypothesis[1::2] = chosen[chosen > 0]
+        shares, arcs = _align(graph.node_count, graph.sources, graph.targets, words, arc_shares, hypothesis, len(present))
+        chosen = shares.argmax(axis=1)
+        if np.array_equal(chosen, hypothesis):
+            break
+    for slot in np.flatnonzero(shares[:, 0] < 1 - _LEAST_SHARE):
+        rivals = sorted(np.flatnonzero(shares[slot] >= min(_LEAST_SHARE, shares[slot].max())), key=lambda word: -shares[slot, word])
+        yield [(int(arcs[slot, word]) if word else -1, min(1.0, float(shares[slot, word]))) for word in rivals]
+
+
+@step
+def _extend(row: np.ndarray, word: int, hypothesis: np.ndarray, extended: np.ndarray, moves: np.ndarray) -> None:
+    """One row of the edit distance from the row before."""
+    insertion = 1 + _PREFER_SLOTS if word else 0.0
+    extended[0] = row[0] + insertion
+    for q in range(len(hypothesis)):
+        matched = row[q] + (word != hypothesis[q])
+        inserted, skipped = row[q + 1] + insertion, extended[q] + (hypothesis[q] != 0)
+        extended[q + 1] = min(matched, inserted, skipped)
+        moves[q] = _MATCHED if matched <= min(inserted, skipped) else _INSERTED if inserted <= skipped else _SKIPPED
+
+
+@kernel
+def _align(
+    node_count: int, sources: np.ndarray, targets: np.ndarray, words: np.ndarray, arc_shares: np.ndarray, hypothesis: np.ndarray, word_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each (slot, word)'s posterior, and the arc that gave it the most."""
+    length = len(hypothesis)
+    distances, extended = np.zeros((node_count, length + 1)), np.zeros(length + 1)
+    moves = np.empty((len(sources), length), np.int8)
+    for q in range(length):
+        distances[0, q + 1] = distances[0, q] + (hypothesis[q] != 0)
+    for arc in range(len(sources)):
+        _extend(distances[sources[arc]], words[arc], hypothesis, extended, moves[arc])
+        for q in range(length + 1):
+            distances[targets[arc], q] += arc_shares[arc] * extended[q]
+
+    shares, largest = np.zeros((length, word_count)), np.zeros((length, word_count))
+    arcs, mass = np.zeros((length, word_count), np.int64), np.zeros((node_count, length + 1))
+    mass[-1, -1] = 1.0
+    for arc in range(len(sources) - 1, -1, -1):
+        word, source, carried = words[arc], sources[arc], 0.0
+        for q in range(length - 1, -1, -1):
+            carried += arc_shares[arc] * mass[targets[arc], q + 1]
+            if moves[arc, q] == _SKIPPED:
+                shares[q, 0] += carried
+                continue
+            if moves[arc, q] == _MATCHED:
+                shares[q, word] += carried
+                if carried > largest[q, word]:
+                    largest[q, word], arcs[q, word] = carried, arc
+            mass[source, q + (moves[arc, q] == _INSERTED)] += carried
+            carried = 0.0
+        mass[source, 0] += carried + arc_shares[arc] * mass[targets[arc], 0]
+    carried = 0.0
+    for q in range(length - 1, -1, -1):
+        carried += mass[0, q + 1]
+        shares[q, 0] += carried
+    return shares, arcs

@@ -1,0 +1,134 @@
+"""Everything that training produces, and recognition needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from asrkit.errors import AsrkitError, require
+from asrkit.features import FrontEnd, Mfcc
+from asrkit.hmm.phone_set import PhoneSet
+from asrkit.hmm.tree import Tree
+from asrkit.language.model import LanguageModel
+from asrkit.language.letters import spelling
+from asrkit.language.pronunciation import PronunciationModel
+from asrkit.lattice import Weights
+from asrkit.lattice.calibration import Calibration
+from asrkit.lexicon import Entry, Lexicon
+from asrkit.progress import log, some
+from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.protocol import StateScorer
+from asrkit.storage import load_record, save_record
+from asrkit.transforms.affine import AffineStatistics
+from asrkit.transforms.fmllr import Adaptation
+
+BUNDLED = Path(__file__).with_name("bundled")
+GUESSES_PER_WORD = 2
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """A point of the training curve."""
+
+    stage: str
+    gaussians: int
+    objective: float
+    """For each frame: the log-likelihood or, in MMI, the log posterior of the transcript."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    front_end: FrontEnd
+    phones: PhoneSet
+    scorer: StateScorer
+    lexicon: Lexicon
+    language_model: LanguageModel
+    pronouncer: PronunciationModel | None = None
+    """Guesses unknown words. None if words are pronounced as they are spelled."""
+    adaptation: Adaptation | None = None
+    weights: Weights = Weights()
+    calibration: Calibration = Calibration()
+    language: str | None = None
+    """The language in which numbers and abbreviations in a text are read out."""
+    history: tuple[Iteration, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(self.scorer.state_count == self.phones.state_count, "a score for each state")
+        require(self.lexicon.phone_names == self.phones.names, "the lexicon to use the model's phones")
+        require(isinstance(self.language_model, LanguageModel) and isinstance(self.weights, Weights), "whole parts")
+        if self.adaptation is not None:
+            require(self.adaptation.target.state_count == self.phones.state_count, "the same states in both passes")
+
+    @property
+    def gmm(self) -> GmmScorer:
+        if not isinstance(self.scorer, GmmScorer):
+            raise AsrkitError("this needs a GMM model from `asrkit train`, not one from `asrkit fit`")
+        return self.scorer
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.front_end.mfcc.frame_seconds
+
+    def save(self, folder: str | Path) -> None:
+        save_record(self, folder, stored_type)
+
+    @staticmethod
+    def load(folder: str | Path | None = None) -> "Model":
+        """The model in a folder, or the bundled one."""
+        model = load_record(folder or BUNDLED, stored_type)
+        if not isinstance(model, Model):
+            raise AsrkitError("not an asrkit model", folder)
+        return model
+
+    def with_lexicon(self, lexicon: Lexicon) -> "Model":
+        """Entries that come without probabilities take those that training found."""
+        plain, learned = Entry("", ())[2:], {entry[:2]: entry[2:] for entry in self.lexicon.entries()}
+        probabilities = lexicon.probabilities.copy()
+        for number, entry in enumerate(lexicon.entries()):
+            if entry[2:] == plain:
+                known = self.lexicon.vocabulary.find(entry.word)
+                word = entry.word if known is None else self.lexicon.words[known]
+                probabilities[number] = learned.get((word, entry.phones), (1, self._usual_pause, 1, 1))
+        return replace(self, lexicon=self.phones.bind(replace(lexicon, probabilities=probabilities)))
+
+    def lexicon_of(self, words: Iterable[str]) -> Lexicon:
+        """Just these words, spelled as given. Unknown ones are guessed or, failing that, left out."""
+        numbers = {word: self.lexicon.vocabulary.find(word) for word in words}
+        known = {word: number for word, number in numbers.items() if number is not None}
+        guesses = {word: self.guess(word) for word in numbers if word not in known}
+        if guessed := [word for word, entries in guesses.items() if entries and self.pronouncer]:
+            log.info(f"Guessed the pronunciation of {some(guessed, 'word')}")
+        if hopeless := [word for word, entries in guesses.items() if not entries]:
+            log.warning(f"Found no pronunciation for {some(hopeless, 'word')}")
+        lexicon = self.lexicon.select(np.array(list(known.values()), int), list(known))
+        return lexicon.extended(entry for entries in guesses.values() for entry in entries)
+
+    def guess(self, word: str) -> list[Entry]:
+        names = set(self.phones.names)
+        if self.pronouncer is None:
+            entries = [Entry(word, tuple(letter for letter in spelling(word) if letter in names))]
+        else:
+            entries = self.pronouncer.guess(word, GUESSES_PER_WORD)
+        usable = (entry for entry in entries if entry.phones and names.issuperset(entry.phones))
+        return [entry._replace(word=word, pause_after=self._usual_pause) for entry in usable]
+
+    @cached_property
+    def _usual_pause(self) -> float:
+        pauses = np.sort(self.lexicon.probabilities[:, 1])
+        return float(pauses[len(pauses) // 2])
+
+
+_PARTS = (
+    Adaptation, AffineStatistics, Calibration, FrontEnd, GmmScorer, Iteration, LanguageModel, Lexicon, Mfcc,
+    Model, PhoneSet, PronunciationModel, Tree, Weights,
+)  # fmt: skip
+
+
+def stored_type(name: str) -> Any:
+    """The classes that a saved model may be made of. Fitted scorers are imported only if it has one."""
+    parts = {kind.__name__: kind for kind in _PARTS}
+    return parts.get(name) or import_module("asrkit.scorers.stored").TYPES[name]

@@ -1,0 +1,1 @@
+"""Using a model: transcribing, streaming, spotting keywords and aligning."""

@@ -1,0 +1,112 @@
+"""The passes over one speaker's speech: a quick search to find the speaker's transform, then the real one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import os
+
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.phone_set import PhoneSet
+from asrkit.hmm.tree import Tree
+from asrkit.language.model import MARKERS, LanguageModel
+from asrkit.lattice import Lattice
+from asrkit.lattice.states import align_arcs
+from asrkit.lexicon import Lexicon
+from asrkit.errors import AsrkitError
+from asrkit.model import Model
+from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.posteriors import Posteriors
+from asrkit.scorers.protocol import StateScorer, score_blocks
+from asrkit.search import Beams, Decoder
+from asrkit.search.look_ahead import RankedModel
+from asrkit.search.network import Network
+from asrkit.storage import cached, digest
+from asrkit.transforms import fmllr
+
+_WORTH_CACHING = 5000  # words
+_CACHE_LAYOUT = 1
+_MUTE_COST = 1e3
+_SHORTEST_FRAMES = 3
+
+
+def build_decoder(model: Model, language_model: LanguageModel) -> Decoder:
+    def build() -> Decoder:
+        lexicon = model.lexicon_of(language_model.words[len(MARKERS) :])
+        if not lexicon.words:
+            raise AsrkitError("none of the words to recognise can be pronounced with this model")
+        return Decoder.build(model.phones, lexicon, language_model)
+
+    if len(language_model.words) < _WORTH_CACHING:
+        return build()
+    key = digest(_CACHE_LAYOUT, model.phones, model.lexicon, model.pronouncer, language_model)
+    return cached(f"search-{key}", (Decoder, Lexicon, Network, PhoneSet, RankedModel, Tree), build)
+
+
+@dataclass(frozen=True)
+class Speech:
+    features: np.ndarray
+    mute: np.ndarray | None = None
+
+    def adapted(self, transform: np.ndarray) -> "Speech":
+        return replace(self, features=fmllr.apply(transform, self.features))
+
+
+@dataclass(frozen=True)
+class Passes:
+    model: Model
+    decoder: Decoder
+    beams: Beams = Beams()
+
+    def lattices(self, speech: Sequence[Speech]) -> list[Lattice]:
+        return [self.search(self.model.scorer, each, self.beams) for each in self.adapted(speech)]
+
+    def adapted(self, speech: Sequence[Speech]) -> Sequence[Speech]:
+        adaptation = self.model.adaptation
+        if adaptation is None:
+            return speech
+        E = os.environ.get
+        quick = replace(self.beams, beam=self.beams.beam * float(E("X_QB", 0.8)), most_tokens=self.beams.most_tokens // 4, lattice=6)
+        lattices = [self.search(adaptation.unadapted, each, quick) for each in speech]
+        features = np.vstack([each.features for each in speech])
+        transform = adaptation.transform(features, self.held_frames(lattices, speech, adaptation.unadapted))
+        for _ in range(int(E("X_RESC", 1))):
+            adapted = [each.adapted(transform) for each in speech]
+            lattices = [self.rescored(*pair, adaptation.target) for pair in zip(lattices, adapted, strict=True)]
+            transform = adaptation.transform(features, self.held_frames(lattices, adapted, adaptation.target), transform)
+        return [each.adapted(transform) for each in speech]
+
+    def search(self, scorer: StateScorer, speech: Speech, beams: Beams) -> Lattice:
+        def decode(beams: Beams) -> Lattice:
+            return self.decoder.decode(self.scores(scorer, speech), self.model.weights, beams, self.model.frame_seconds)
+
+        lattice = decode(beams)
+        if lattice.complete or len(speech.features) < _SHORTEST_FRAMES:
+            return lattice
+        return decode(replace(beams, beam=beams.beam * 3))
+
+    def scores(self, scorer: StateScorer, speech: Speech) -> Iterator[np.ndarray]:
+        first = 0
+        for block in score_blocks(scorer, speech.features):
+            if speech.mute is not None and (mute := speech.mute[first : first + len(block)]).any():
+                block[mute] = -_MUTE_COST
+                block[np.ix_(mute, self.model.phones.silence_states)] = 0
+            first += len(block)
+            yield block
+
+    def rescored(self, lattice: Lattice, speech: Speech, gmm: GmmScorer) -> Lattice:
+        emissions = Emissions.of(gmm, speech.features)
+        paths = align_arcs(lattice, self.decoder.lexicon, self.model.phones, emissions, self.model.frame_seconds)
+        return replace(lattice, acoustic=paths.acoustic)
+
+    def held_frames(self, lattices: Sequence[Lattice], speech: Sequence[Speech], gmm: GmmScorer) -> Posteriors:
+        """The state of each frame of speech on the best paths, with the utterances end to end."""
+        frames, states, first = [], [], 0
+        for lattice, each in zip(lattices, speech, strict=True):
+            emissions = Emissions.of(gmm, each.features)
+            paths = align_arcs(lattice.only_best(), self.decoder.lexicon, self.model.phones, emissions, self.model.frame_seconds)
+            spoken = ~np.isin(paths.states, self.model.phones.silence_states)
+            frames.append(first + paths.arcs_and_frames()[1][spoken])
+            states.append(paths.states[spoken])
+            first += len(each.features)
+        return Posteriors(np.concatenate(frames), np.concatenate(states), np.ones(sum(map(len, frames)), np.float32))

@@ -1,0 +1,124 @@
+"""The language model as the search reads it, with n-gram look-ahead.
+
+Arcs are sorted by the rank of their pronunciation, so the words below a node of the network are one run of
+a history's arcs. The cheapest of them, at any level of back-off, is the least that a token on that node
+will have to pay. It serves pruning and never enters a path's cost.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.jit import step
+from asrkit.language.model import END, NO_HISTORY, LanguageModel
+from asrkit.ragged import gather_rows, offsets_by_row, row_of_each
+
+MEMO = np.dtype([("key", "i8"), ("cost", "f4"), ("target", "i4")])
+MEMO_SIZE = 1 << 17
+
+
+class RankedModel(NamedTuple):
+    start: int
+    offsets: np.ndarray
+    ranks: np.ndarray
+    costs: np.ndarray
+    targets: np.ndarray
+    backoffs: np.ndarray
+    backoff_costs: np.ndarray
+    final_costs: np.ndarray
+    base_look_ahead: np.ndarray
+    """History 0's for each span: it has all the words, too many to scan."""
+
+
+def rank_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray) -> RankedModel:
+    histories = row_of_each(model.arc_offsets)
+    ranks_by_word = np.argsort(word_of_rank, kind="stable")
+    arcs, places = gather_rows(offsets_by_row(word_of_rank, len(model.words)), model.arc_words)
+    order = np.argsort(histories[arcs] * np.int64(len(word_of_rank)) + ranks_by_word[places])
+    arcs, ranks = arcs[order], ranks_by_word[places[order]].astype(np.int32)
+    offsets, costs = offsets_by_row(histories[arcs], len(model.backoffs)), model.arc_costs[arcs]
+
+    base = np.full(len(word_of_rank) + 1, np.inf, np.float32)
+    base[ranks[: offsets[1]]] = costs[: offsets[1]]
+    # reduceat also reduces from each span's end to the next one's start; in falling order that is no work.
+    falling = np.argsort(-spans[:, 0], kind="stable")
+    base_look_ahead = np.empty(len(spans), np.float32)
+    base_look_ahead[falling] = np.minimum.reduceat(base, spans[falling].ravel())[::2]
+    return RankedModel(
+        model.start,
+        offsets.astype(np.int32),
+        ranks,
+        costs.astype(np.float32),
+        model.arc_targets[arcs].astype(np.int32),
+        model.backoffs.astype(np.int32),
+        model.backoff_costs.astype(np.float32),
+        _final_costs(model, histories),
+        base_look_ahead,
+    )
+
+
+def _final_costs(model: LanguageModel, histories: np.ndarray) -> np.ndarray:
+    own = np.full(len(model.backoffs), np.inf, np.float32)
+    own[histories[model.arc_words == END]] = model.arc_costs[model.arc_words == END]
+    final, paid = own.copy(), np.zeros_like(own)
+    waiting = level = np.arange(len(own))
+    while (going := np.isinf(own[level]) & (model.backoffs[level] != NO_HISTORY)).any():
+        waiting, level = waiting[going], level[going]
+        paid[waiting] += model.backoff_costs[level]
+        level = model.backoffs[level]
+        final[waiting] = paid[waiting] + own[level]
+    return final
+
+
+@step
+def _first_arc(model: RankedModel, history: int, rank: int) -> int:
+    """The history's first arc of at least that rank."""
+    low, high = np.int64(model.offsets[history]), np.int64(model.offsets[history + 1])
+    while low < high:
+        middle = (low + high) >> 1
+        if model.ranks[middle] < rank:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@step
+def _memo_entry(memo: np.ndarray, history: int, item: int) -> tuple[int, int]:
+    """The key and its place. Tokens ask the same questions frame after frame, so most are found."""
+    return (np.int64(history) << 32) + item, (history * 40503 + item) & (MEMO_SIZE - 1)
+
+
+@step
+def look_ahead(model: RankedModel, spans: np.ndarray, memo: np.ndarray, history: int, span: int) -> float:
+    key, place = _memo_entry(memo, history, np.int64(span))
+    if memo[place].key != key:
+        least = model.final_costs[history] if span == 0 else np.float32(np.inf)
+        paid, level = np.float32(0), np.int64(history)
+        while level > 0:
+            costs = model.costs[_first_arc(model, level, spans[span, 0]) : _first_arc(model, level, spans[span, 1])]
+            for arc in range(len(costs)):
+                least = min(least, paid + costs[arc])
+            paid += model.backoff_costs[level]
+            level = model.backoffs[level]
+        if level == 0:
+            least = min(least, paid + model.base_look_ahead[span])
+        memo[place].key, memo[place].cost = key, least
+    return memo[place].cost
+
+
+@step
+def follow(model: RankedModel, memo: np.ndarray, history: int, rank: int) -> tuple[float, int]:
+    """The cost of a pronunciation's word, and the history after it."""
+    key, place = _memo_entry(memo, history, len(model.base_look_ahead) + rank)
+    if memo[place].key != key:
+        memo[place].key, memo[place].cost, memo[place].target = key, np.inf, 0
+        paid, level = np.float32(0), np.int64(history)
+        while level != NO_HISTORY:
+            arc = _first_arc(model, level, rank)
+            if arc < model.offsets[level + 1] and model.ranks[arc] == rank:
+                memo[place].cost, memo[place].target = paid + model.costs[arc], model.targets[arc]
+                break
+            paid += model.backoff_costs[level]
+            level = model.backoffs[level]
+    return memo[place].cost, np.int64(memo[place].target)

@@ -1,0 +1,63 @@
+"""The first half of the E step: which states hold which frames, given the transcripts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import os
+
+from asrkit.corpus import Problem
+from asrkit.hmm.context import PART, STATES_PER_PHONE, field
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
+from asrkit.hmm.phone_set import USUAL_LOOP, PhoneSet
+from asrkit.hmm.state_graph import expand
+from asrkit.lexicon import Lexicon
+from asrkit.parallel import Additive
+from asrkit.scorers.posteriors import Posteriors
+from asrkit.scorers.protocol import StateScorer
+from asrkit.training.shard import Alignment, Shard
+
+BEAMS = (float(os.environ.get("X_AB", 80)), 300.0, WIDEST_BEAM)
+LEAST_WEIGHT = 0.03
+_LOOP_PRIOR_FRAMES = 20
+
+
+@dataclass(frozen=True)
+class AlignmentStatistics(Additive):
+    frames: np.ndarray
+    """For each state."""
+    stays: np.ndarray
+    failures: list[Problem]
+
+    def loops(self) -> np.ndarray:
+        loops = (self.stays + _LOOP_PRIOR_FRAMES * USUAL_LOOP) / (self.frames + _LOOP_PRIOR_FRAMES)
+        return np.clip(loops, 0.05, 0.99).astype(np.float32)
+
+
+def align_shard(
+    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool, longest: float = np.inf, scale: float = 1.0
+) -> AlignmentStatistics:
+    """Align the utterances of up to `longest` frames, and write the result into the shard."""
+    words, features = shard.word_graph, shard.features
+    graph = expand(words, lexicon, phones)
+    columns, failures = [(np.zeros(0, np.int32),) * 2 + (np.zeros(0, np.float32),) * 2], []
+    for number, frames in enumerate(shard.utterance_frames()):
+        if frames.stop - frames.start > longest:
+            continue
+        emissions = Emissions.of(scorer, features[frames])
+        found = occupy(graph.hmm, emissions, number, tuple(scale * beam for beam in BEAMS), viterbi, scale, LEAST_WEIGHT)
+        columns.append((found.frames + np.int32(frames.start), found.nodes, found.weights, found.stays))
+        if found.log_likelihood == -np.inf and shard.takes[number].speed == 1:
+            failures.append(Problem(shard.takes[number].utterance.id, "the audio does not match the transcript"))
+    times, nodes, weights, stays = map(np.concatenate, zip(*columns, strict=True))
+
+    contexts, context_of_node = np.unique(graph.contexts, return_inverse=True)
+    posteriors = Posteriors(times, context_of_node[nodes].astype(np.int32), weights)
+    states = graph.hmm.states[nodes]
+    shard.write_alignment(Alignment(contexts, posteriors.select(Posteriors(times, states, weights).order_by_state())))
+    leaving = (weights - stays) * (field(graph.contexts, PART)[nodes] == STATES_PER_PHONE - 1)
+    phone_counts = np.bincount(graph.arcs[nodes], leaving, len(words.sources))
+    phones_in_arc = np.bincount(graph.arcs[np.diff(graph.phones, prepend=-1) > 0])
+    shard.write(arc_counts=np.minimum(phone_counts / phones_in_arc, 1))
+    count = phones.state_count
+    return AlignmentStatistics(np.bincount(states, weights, count), np.bincount(states, stays, count), failures)

@@ -1,0 +1,41 @@
+"""How often each pronunciation is used, and how likely a pause is beside it (Chen and others, 2015)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asrkit.hmm.word_graph import PAUSE
+from asrkit.lexicon import Lexicon
+from asrkit.training.shard import Shard
+from asrkit.training.speech import TrainingSpeech
+
+SMOOTHING = 2.0
+
+
+def with_probabilities(lexicon: Lexicon, speech: TrainingSpeech) -> Lexicon:
+    """From the last alignment."""
+    count = len(lexicon.word_of)
+    uses, pauses_after, pauses_before, _ = speech.sum("Pronunciations", _counts, pause_after=np.zeros(count))
+    usual = np.clip(pauses_after.sum() / max(uses.sum(), 1), 0.05, 0.95)
+    pause_after = (pauses_after + SMOOTHING * usual) / (uses + SMOOTHING)
+    # What the words before each word already predict is not counted a second time.
+    *_, predicted = speech.sum("Pauses", _counts, pause_after=pause_after)
+    after_pause = (pauses_before + SMOOTHING) / (predicted + SMOOTHING)
+    after_speech = (uses - pauses_before + SMOOTHING) / (uses - predicted + SMOOTHING)
+    smoothed = uses + lexicon.probabilities[:, 0]
+    variant = smoothed / np.maximum.reduceat(smoothed, lexicon.word_offsets[:-1])[lexicon.word_of]
+    columns = [variant, np.clip(pause_after, 0.01, 0.99), after_pause, after_speech]
+    return replace(lexicon, probabilities=np.stack(columns, axis=1).astype(np.float32))
+
+
+def _counts(shard: Shard, pause_after: np.ndarray) -> np.ndarray:
+    """For each pronunciation: uses, pauses after, pauses before, and pauses before that `pause_after` predicts."""
+    graph, counts = shard.word_graph, shard.read("arc_counts")
+    spoken = graph.pronunciations != PAUSE
+    places = graph.finals.max() // 2 + 1
+    paused = np.bincount(graph.sources[~spoken] // 2, counts[~spoken], places)
+    sources, targets, words, counts = graph.sources[spoken], graph.targets[spoken], graph.pronunciations[spoken], counts[spoken]
+    predicted = np.bincount(targets // 2, counts * pause_after[words], places)
+    predicted[graph.starts // 2] = paused[graph.starts // 2]
+    shares = (1, paused[targets // 2], sources % 2, np.minimum(predicted[sources // 2], 1))
+    return np.array([np.bincount(words, counts * share, len(pause_after)) for share in shares])

@@ -1,0 +1,161 @@
+"""Growing the trees that tie contexts to states.
+
+Each leaf is modelled by one Gaussian, and the split that raises the likelihood most is made first. The
+questions are sets of phones that sound alike, found by clustering, so no phonetics is needed.
+"""
+
+import heapq
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, STATES_PER_PHONE, field
+from asrkit.hmm.phone_set import base_groups, base_name
+from asrkit.hmm.tree import Tree
+from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.gmm_update import floored
+from asrkit.training.shard import Alignment
+
+FEWEST_FRAMES = 60.0
+LEAST_GAIN = 250.0
+MOST_CLUSTERS = 100
+_POSITION_QUESTIONS = ((0,), (1,), (2,), (3,), (1, 3), (2, 3))
+
+
+def _sum_rows(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    from scipy.sparse import csc_array
+
+    return csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), (count, len(groups))) @ values
+
+
+@dataclass(frozen=True)
+class ContextStatistics:
+    contexts: np.ndarray
+    moments: np.ndarray
+    """For each context: its frames, their sums, and the sums of their squares."""
+
+    @classmethod
+    def of(cls, features: np.ndarray, alignment: Alignment) -> Self:
+        powers = np.hstack([np.ones((len(features), 1), np.float32), features, features * features])
+        moments = alignment.posteriors.sums(powers, len(alignment.contexts))
+        return cls(alignment.contexts[moments[:, 0] > 0], moments[moments[:, 0] > 0])
+
+    def __add__(self, other: Self) -> "ContextStatistics":
+        contexts, rows = np.unique(np.append(self.contexts, other.contexts), return_inverse=True)
+        moments = np.zeros((len(contexts), self.moments.shape[1]))
+        moments[rows[: len(self.contexts)]] = self.moments
+        moments[rows[len(self.contexts) :]] += other.moments
+        return ContextStatistics(contexts, moments)
+
+    def gaussians(self, tree: Tree) -> tuple[GmmScorer, np.ndarray]:
+        """One for each state, and its frames. A state without frames gets the Gaussian of all of them."""
+        moments = _sum_rows(self.moments, tree.states(self.contexts), tree.state_count)
+        counts = moments[:, 0].copy()
+        means, variances = _gaussians(moments + moments.sum(axis=0) / counts.sum())
+        return GmmScorer.single(means, floored(variances, counts)), counts
+
+
+def _gaussians(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    averages, dimensions = moments / np.maximum(moments[..., :1], 1e-10), moments.shape[-1] // 2
+    means = averages[..., 1 : dimensions + 1]
+    return means, averages[..., dimensions + 1 :] - means * means
+
+
+def _log_likelihoods(moments: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Up to a constant for each frame."""
+    return -0.5 * moments[..., 0] * np.log(np.maximum(_gaussians(moments)[1], floor), dtype=np.float32).sum(axis=-1)
+
+
+def _phone_questions(statistics: ContextStatistics, names: tuple[str, ...], parts: tuple[int, ...]) -> np.ndarray:
+    """(questions, phones): each cluster in a hierarchy of the phones by each of those states, and each stress."""
+    from scipy.cluster.hierarchy import linkage
+
+    groups, overall = base_groups(names), statistics.moments.sum(axis=0)
+    singles = groups == np.arange(groups.max() + 1)[:, None]
+    marks = np.array([name.replace(base_name(name), "") for name in names])
+    questions = [singles[:MOST_CLUSTERS], np.eye(len(names), dtype=bool)[:MOST_CLUSTERS], marks == np.unique(marks)[:, None]]
+    for part in parts:
+        rows = field(statistics.contexts, PART) == part
+        moments = _sum_rows(statistics.moments[rows], groups[field(statistics.contexts[rows], CENTRE)], len(singles))
+        means = _gaussians(moments + overall / overall[0])[0] / np.sqrt(np.maximum(_gaussians(overall)[1], 1e-6))
+        clusters = list(singles)
+        for one, other in linkage(means, "ward")[:, :2].astype(int):
+            clusters.append(clusters[one] | clusters[other])
+        questions.append(np.array(clusters[len(singles) :][-MOST_CLUSTERS:]))
+    return np.unique(np.vstack(questions), axis=0)
+
+
+class _Split(NamedTuple):
+    loss: float
+    """The negative gain, for the heap."""
+    leaf: int
+    field: int
+    answers: np.ndarray
+
+
+class _Grower:
+    def __init__(self, statistics: ContextStatistics, names: tuple[str, ...]):
+        self.moments, width = statistics.moments, max(len(names), ALONE + 1)
+        self.values = {which: field(statistics.contexts, which) for which in (LEFT, CENTRE, RIGHT, POSITION)}
+        self.floor = 0.01 * np.maximum(_gaussians(self.moments.sum(axis=0))[1], 1e-4)
+        # A phone hears the end of its left neighbour, and the beginning of its right one.
+        parts = {LEFT: (1, 2), CENTRE: (), RIGHT: (0, 1)}
+        self.questions = {
+            which: np.pad(_phone_questions(statistics, names, parts[which]), ((0, 0), (0, width - len(names)))) for which in parts
+        }
+        self.questions[POSITION] = np.array([np.isin(np.arange(width), each) for each in _POSITION_QUESTIONS])
+
+    def best_split(self, leaf: int, rows: np.ndarray) -> _Split | None:
+        moments = self.moments[rows]
+        total = moments.sum(axis=0)
+        if total[0] < 2 * FEWEST_FRAMES:
+            return None
+        best = None
+        for which, questions in self.questions.items():
+            present, groups = np.unique(self.values[which][rows], return_inverse=True)
+            if len(present) == 1:
+                continue
+            asked = questions[:, present].astype(np.float64)
+            counts = asked @ np.bincount(groups, moments[:, 0])
+            fair = np.flatnonzero((counts >= FEWEST_FRAMES) & (total[0] - counts >= FEWEST_FRAMES))
+            if not len(fair):
+                continue
+            fair = fair[np.unique(counts[fair], return_index=True)[1]]  # many questions split a leaf alike
+            yes = (asked[fair] @ (groups == np.arange(len(present))[:, None])) @ moments if len(rows) < 64 else asked[fair] @ _sum_rows(moments, groups, len(present))
+            likelihoods = _log_likelihoods(np.vstack([yes, total - yes, total]), self.floor)
+            gains = likelihoods[: len(yes)] + likelihoods[len(yes) : -1] - likelihoods[-1]
+            if gains.max() > (-best.loss if best else LEAST_GAIN):
+                best = _Split(-float(gains.max()), leaf, which, questions[fair[gains.argmax()]])
+        return best
+
+
+def grow_tree(statistics: ContextStatistics, names: tuple[str, ...], most_states: int) -> Tree:
+    grower, flat = _Grower(statistics, names), Tree.without_questions(base_groups(names))
+    root_of_row = flat.states(statistics.contexts)
+    rows = [np.flatnonzero(root_of_row == root) for root in range(flat.state_count)]
+    # Links are kept in one list, roots first and then each node's pair. `places` says which leads to each leaf.
+    links, places = [~root for root in range(flat.state_count)], list(range(flat.state_count))
+    speech = range((SILENCE + 1) * STATES_PER_PHONE, flat.state_count)
+    queue = sorted(filter(None, (grower.best_split(leaf, rows[leaf]) for leaf in speech)))
+    made: list[_Split] = []
+    while queue and len(rows) < most_states:
+        split, sibling = heapq.heappop(queue), len(rows)
+        yes = split.answers[grower.values[split.field][rows[split.leaf]]]
+        rows.append(rows[split.leaf][yes])
+        rows[split.leaf] = rows[split.leaf][~yes]
+        links[places[split.leaf]] = len(made)
+        places[split.leaf] = len(links)
+        places.append(len(links) + 1)
+        links += [~split.leaf, ~sibling]
+        made.append(split)
+        for leaf in (split.leaf, sibling):
+            if further := grower.best_split(leaf, rows[leaf]):
+                heapq.heappush(queue, further)
+    all_links = np.array(links, np.int32)
+    return Tree(
+        all_links[~flat.roots],
+        np.array([split.field for split in made], np.int32),
+        np.array([split.answers for split in made], bool).reshape(-1, flat.answers.shape[1]),
+        all_links[flat.state_count :].reshape(-1, 2),
+    )
