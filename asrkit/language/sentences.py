@@ -14,6 +14,7 @@ _BOUNDARIES = MARKERS[START], MARKERS[END]
 _PUNCTUATION = '.,;:!?…"“”„‟«»‹›()[]{}¡¿*_-‐–—•。、，；：！？「」『』（）।॥،؛؟۔'
 _QUOTES = "'‘’‚`"
 _BETWEEN_WORDS = re.compile(r"--+|\.{3}|[–—…;!?。、，；！？]|(?<=[^\W\d]),")
+_SPEAKABLE = re.compile(r"[\w%&+@°]")
 _NUMBER = re.compile(r"-?\.?\d")
 _SENTENCE_END = re.compile(r"[.!?…。！？।॥؟۔]\W*$")
 _ABBREVIATION = re.compile(r"\W*+(?:(?:[^\W\d]\.){2,}|(?:mrs?|ms|dr|prof|st|jr|sr|vs|[a-hj-z])\.)\W*")
@@ -22,7 +23,9 @@ _ABBREVIATION = re.compile(r"\W*+(?:(?:[^\W\d]\.){2,}|(?:mrs?|ms|dr|prof|st|jr|s
 def written_words(text: str) -> list[str]:
     """The words of a text in their own spelling, without the punctuation around them."""
     tokens = _BETWEEN_WORDS.sub(" ", unicodedata.normalize("NFC", text)).split()
-    return [word for word in map(_bare, tokens) if word and word.lower() not in _BOUNDARIES]
+    return [
+        word for word in map(_bare, tokens) if _SPEAKABLE.search(word) and word.lower() not in _BOUNDARIES
+    ]
 
 
 def _bare(token: str) -> str:
@@ -54,7 +57,8 @@ def _speak(language: str, token: str) -> tuple[Sequence[str], bool]:
     if token.isalpha() or token == MARKERS[UNKNOWN]:
         return (token,), False
     is_last = _SENTENCE_END.search(token[-8:]) and not _ABBREVIATION.fullmatch(token)
-    return spoken_forms(token, (), language)[0].readings[0], bool(is_last)
+    words = spoken_forms(token, (), language)[0].readings[0]
+    return tuple(filter(_SPEAKABLE.search, words)), bool(is_last)
 
 
 def _join(tokens: Iterable[tuple[Sequence[str], bool]]) -> Iterator[list[str]]:
