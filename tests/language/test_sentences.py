@@ -5,8 +5,10 @@ import pytest
 
 from asrkit.language import read_sentences
 
-PROSE = "“Don’t go,” said Dr. Zoë—it’s well-known. We paid $5 in 1984! "
+PROSE = (
+    "“Don’t go,” said Dr. Zoë—it’s well-known. We paid $5 in 1984! "
     "[laughs] 👩\u200d🔧\n\n<s> Why <unk> not? </s>\n***\n"
+)
 SPOKEN = [
     "don't go said doctor zoë it's well known",
     "we paid five dollars in nineteen eighty four",
