@@ -92,7 +92,7 @@ def test_syllabic_scripts():
 
 
 def test_storage(model, tmp_path):
-    save_record(model, tmp_path / "model")
+    save_record(model, tmp_path / "model", [PronunciationModel, LanguageModel])
     loaded = load_record(tmp_path / "model", [PronunciationModel, LanguageModel])
     assert loaded.guess("cishe", 3) == model.guess("cishe", 3)
     names = model.graphones.words
