@@ -92,8 +92,9 @@ def test_syllabic_scripts():
 
 
 def test_storage(model, tmp_path):
-    save_record(model, tmp_path / "model", [PronunciationModel, LanguageModel])
-    loaded = load_record(tmp_path / "model", [PronunciationModel, LanguageModel])
+    types = {"PronunciationModel": PronunciationModel, "LanguageModel": LanguageModel}.__getitem__
+    save_record(model, tmp_path / "model", types)
+    loaded = load_record(tmp_path / "model", types)
     assert loaded.guess("cishe", 3) == model.guess("cishe", 3)
     names = model.graphones.words
     with pytest.raises(AsrkitError, match="sorted"):
