@@ -58,7 +58,7 @@ class Ffmpeg:
         self.container, self.name = container, name
         self.frames = self._decode()
         # A header's rate and channels may differ from those of the decoded sound.
-        self.opening = next(self.frames, None)
+        self.opening: Any = next(self.frames, None)
         if self.opening is None:
             raise AsrkitError("holds no sound that can be read", name)
         if self.opening.format.name.startswith("s64"):

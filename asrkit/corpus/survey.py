@@ -50,7 +50,7 @@ def survey(corpus: Corpus, lexicon: Lexicon | None = None, language: str | None 
     """Decodes all the audio, since damage may lie anywhere. Without a lexicon, a letter counts as a phone."""
     rates = dict(parallel_map(_sample_rate, list({each.path: each for each in corpus}.values()), "Opening"))
     lengths = parallel_map(lambda each: _listen(each, rates[each.path]), corpus.utterances, "Listening")
-    transcribed = any(each.text is not None for each in corpus)
+    transcribed = any(each.text for each in corpus)
     total, speakers, problems = 0.0, set(), list(corpus.problems)
     sample_rates: Counter[int] = Counter()
     words: Counter[str] = Counter()
@@ -64,7 +64,7 @@ def survey(corpus: Corpus, lexicon: Lexicon | None = None, language: str | None 
         tokens = spoken_forms(utterance.text or "", lexicon or (), language)
         words.update(fold(word) for token in tokens for word in token.readings[0])
         phones = sum(_fewest_phones(token, lexicon) for token in tokens)
-        if utterance.text is None and transcribed:
+        if not utterance.text and transcribed:
             problems.append(Problem(utterance.id, f"{utterance.path}: audio with no transcript"))
         elif phones * SECONDS_PER_PHONE > seconds:
             reason = f"more phones than frames: {phones} phones do not fit in {seconds:.2f} s"

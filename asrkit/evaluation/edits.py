@@ -37,8 +37,10 @@ def align_words(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pai
             return pairs
     return [
         pair
-        for _, start, end, heard_start, heard_end in edits.as_opcodes()
-        for pair in zip_longest(reference[start:end], hypothesis[heard_start:heard_end], fillvalue="")
+        for run in edits.as_opcodes()
+        for pair in zip_longest(
+            reference[run.src_start : run.src_end], hypothesis[run.dest_start : run.dest_end], fillvalue=""
+        )
     ]
 
 

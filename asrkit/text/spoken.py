@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from asrkit.text import english, numbers
 from asrkit.text.vocabulary import trim
@@ -35,13 +35,19 @@ _ENGLISH = re.compile(
 _ROMAN = re.compile(r"(?=..)(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3})")
 
 
+class Known(Protocol):
+    """Such as a set of words, a vocabulary or a lexicon."""
+
+    def __contains__(self, word: str, /) -> bool: ...
+
+
 class Token(NamedTuple):
     written: str
     readings: tuple[Reading, ...]
     """The likeliest first. What is not spoken, such as a dash or [laughs], has one empty reading."""
 
 
-def spoken_forms(text: str, known: Container[str], language: str | None = "en") -> list[Token]:
+def spoken_forms(text: str, known: Known, language: str | None = "en") -> list[Token]:
     """A token for each run of `text` between spaces.
 
     A token in `known` is read as it stands. Others lose their punctuation and are split at hyphens. English
@@ -69,7 +75,7 @@ def spoken_forms(text: str, known: Container[str], language: str | None = "en") 
     return tokens
 
 
-def _readings(token: str, known: Container[str], language: str | None) -> tuple[Reading, ...]:
+def _readings(token: str, known: Known, language: str | None) -> tuple[Reading, ...]:
     token = unicodedata.normalize("NFC", token).translate(_PLAIN)
     pieces = _english_pieces(token, known) if language == "en" else _pieces(token, known, language)
     return _split(map(" ".join, islice(product(*pieces), MAX_READINGS)))
@@ -79,7 +85,7 @@ def _split(phrases: Iterable[str]) -> tuple[Reading, ...]:
     return tuple(dict.fromkeys(tuple(phrase.split()) for phrase in phrases))
 
 
-def _known_form(token: str, known: Container[str]) -> str | None:
+def _known_form(token: str, known: Known) -> str | None:
     """The known word that is left by stripping the least punctuation, as 'em is from ('em)."""
     core = trim(token)
     start = token.find(core)
@@ -95,7 +101,7 @@ def _words(text: str) -> list[str]:
     return list(filter(None, map(trim, "".join(spaced).split())))
 
 
-def _pieces(token: str, known: Container[str], language: str | None) -> Iterator[list[str]]:
+def _pieces(token: str, known: Known, language: str | None) -> Iterator[list[str]]:
     """The alternatives for each part of a token."""
     form = _known_form(token, known)
     for word in [form] if form else _words(token):
@@ -104,7 +110,7 @@ def _pieces(token: str, known: Container[str], language: str | None) -> Iterator
         ]
 
 
-def _english_pieces(token: str, known: Container[str]) -> Iterator[list[str]]:
+def _english_pieces(token: str, known: Known) -> Iterator[list[str]]:
     position = 0
     if _known_form(token, known) is None or re.search("[$€£¥%°]|^-[0-9]", token):
         token = re.sub("[¼-¾⅓-⅞]", lambda sign: " " + unicodedata.normalize("NFKC", sign[0]), token)
@@ -140,7 +146,7 @@ def _expansions(match: re.Match[str]) -> list[str]:
     return ["number", ""]
 
 
-def _english_words(text: str, known: Container[str]) -> Iterator[list[str]]:
+def _english_words(text: str, known: Known) -> Iterator[list[str]]:
     core, form = trim(text), _known_form(text, known)
     if core.lower() in english.ABBREVIATIONS and (form is None or f"{core}." in text):
         yield english.ABBREVIATIONS[core.lower()].split("|")
@@ -162,7 +168,7 @@ def _english_words(text: str, known: Container[str]) -> Iterator[list[str]]:
         yield words
 
 
-def _in_context(first: Token, second: Token, known: Container[str]) -> tuple[Token, Token]:
+def _in_context(first: Token, second: Token, known: Known) -> tuple[Token, Token]:
     """Readings that depend on a neighbour: $5 million, May 5 and No. 5."""
     currency, amount, after = first.written[0], first.written[1:], trim(second.written)
     if (

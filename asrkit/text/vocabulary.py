@@ -14,8 +14,8 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).casefold()).translate(_APOSTROPHES)
 
 
-def trim(token: str, categories: str = "PS") -> str:
-    """Strip the characters of Unicode's `categories` from both ends: punctuation and symbols by default."""
+def trim(token: str, categories: str = "PSC") -> str:
+    """Strip Unicode's `categories` from both ends: by default punctuation, symbols and controls."""
     if token.isalpha():
         return token
     return token.strip("".join(each for each in set(token) if unicodedata.category(each)[0] in categories))

@@ -38,6 +38,7 @@ def test_every_problem_is_listed_with_its_reason(tmp_path):
     record(tmp_path / "fits.wav", "though", 0.07)
     record(tmp_path / "short.wav", "though", 0.05)
     record(tmp_path / "bare.wav", None)
+    record(tmp_path / "blank.wav", "\n")
     record(tmp_path / "void.wav", "though", 0)
     (tmp_path / "junk.wav").write_text("junk")
     (tmp_path / "lost.txt").write_text("though")
@@ -51,5 +52,5 @@ def test_every_problem_is_listed_with_its_reason(tmp_path):
         "junk": "not audio",
         "lost": "no audio",
     }
-    assert result.exit_code == 1 and found["problems"] == "5"
+    assert result.exit_code == 1 and found["problems"] == "6" and "blank" in found
     assert all(reason in found[name] for name, reason in reasons.items())
