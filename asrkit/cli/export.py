@@ -1,0 +1,41 @@
+"""`asrkit export`"""
+
+from pathlib import Path
+
+import click
+
+from asrkit.cli import options
+
+
+@click.command()
+@options.corpora
+@options.model
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The .npz file to write.",
+)
+@options.encoding
+@options.channel
+@options.allow_pipes
+@options.jobs
+def export(
+    corpora: tuple[Path, ...], model: Path | None, output: Path, encoding: str, channel: int | None,
+    allow_pipes: bool, jobs: int | None,
+) -> None:  # fmt: skip
+    """Write features, alignments and state priors, to train a scorer elsewhere.
+
+    The file holds log_priors and, for each utterance, features/ID and states/ID.
+    """
+    from asrkit.corpus import read_inputs
+    from asrkit.model import BUNDLED, Model
+    from asrkit.output import refuse_overwrite
+    from asrkit.training.aligned import aligned_speech
+    from asrkit.training.export import export_alignments
+
+    corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
+    refuse_overwrite(output, [model or BUNDLED, *corpus.files])
+    with aligned_speech(corpus, Model.load(model), hold_out=False, jobs=jobs) as speech:
+        export_alignments(speech, output)

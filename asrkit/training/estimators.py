@@ -1,0 +1,152 @@
+"""The estimators written here. Each makes a scorer from aligned speech."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from asrkit.errors import AsrkitError, require
+from asrkit.parallel import parallel_map
+from asrkit.progress import log
+from asrkit.scorers import regression
+from asrkit.scorers.feature_maps import FeatureMap
+from asrkit.scorers.layered import LayeredScorer
+from asrkit.scorers.layers import Layer
+from asrkit.scorers.mixture import COVARIANCES, Mixture, MixtureScorer
+from asrkit.scorers.protocol import StateScorer
+from asrkit.scorers.softmax import train_layers
+from asrkit.training.aligned import AlignedSpeech
+from asrkit.training.inputs import FEATURES
+from asrkit.training.state_moments import held_out_rows, state_moments
+
+SAMPLE_FRAMES = 900_000
+MOST_UNITS, FRAMES_PER_UNIT = 16_384, 100
+PENALTIES, USUAL_PENALTY = (0.001, 0.005, 0.025, 0.125, 0.625), 0.025
+_PLS_STEPS = 32
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What is None is chosen to suit the estimator and the speech."""
+
+    features: str | None = None
+    """The name of a feature map."""
+    units: int | None = None
+    """Random features, exemplars, or units in each of the MLP's hidden layers."""
+    frames: int | None = None
+    """The sample that a classifier, or the softmax layer of ridge and PLS, learns from."""
+    passes: int | None = None
+    """Over that sample, for the softmax layer and the MLP."""
+    directions: int | None = None
+    """Of ridge's or PLS's outputs, which the softmax layer takes."""
+    penalty: float | None = None
+    """Ridge's, as a share of the mean variance of its inputs."""
+    components: int | None = None
+    """Of PLS, or the most Gaussians in a state's mixture."""
+
+    def __post_init__(self) -> None:
+        if self.features not in (None, *FEATURES):
+            raise AsrkitError(f"unknown features {self.features!r}: choose from {', '.join(FEATURES)}")
+        for name in ("units", "frames", "passes", "directions", "components"):
+            value = getattr(self, name)
+            require(
+                value is None or (isinstance(value, int) and value > 0),
+                f"{name} to be a whole number above zero",
+            )
+        require((self.units or 0) <= MOST_UNITS, f"at most {MOST_UNITS:,} units")
+        penalty = self.penalty or 0
+        require(isinstance(penalty, int | float) and 0 <= penalty < np.inf, "a penalty of zero or more")
+
+    def inputs(self, speech: AlignedSpeech, usual: str) -> FeatureMap:
+        name = self.features or usual
+        units = np.clip(
+            speech.training.frame_count // FRAMES_PER_UNIT, 256, 1024 if name == "exemplars" else 4096
+        )
+        return FEATURES[name](speech, self.units or int(units))
+
+
+def ridge(speech: AlignedSpeech, settings: Settings) -> StateScorer:
+    inputs = settings.inputs(speech, "random")
+    moments = state_moments(speech, inputs)
+    unit = max(float(moments.covariance.diagonal().mean()), 1e-12)
+    penalty = USUAL_PENALTY if settings.penalty is None else settings.penalty
+    if settings.penalty is None and speech.held_out.shards:
+        penalty = (
+            regression.best_penalty(
+                moments, [unit * each for each in PENALTIES], *held_out_rows(speech, inputs)
+            )
+            / unit
+        )
+        log.info(f"Chose penalty {penalty:g} on held-out speech")
+    fitted = regression.ridge(moments, unit * penalty)
+    return _calibrated(f"ridge at penalty {penalty:g}", speech, settings, inputs, moments, fitted)
+
+
+def pls(speech: AlignedSpeech, settings: Settings) -> StateScorer:
+    inputs = settings.inputs(speech, "random")
+    moments = state_moments(speech, inputs)
+    count = min(settings.components or max(inputs.size // 2, 128), inputs.size)
+    together = max(1, count // _PLS_STEPS)
+    if settings.components is None and speech.held_out.shards:
+        fitted, count = regression.best_pls(moments, count, together, *held_out_rows(speech, inputs))
+        log.info(f"Chose {count:,} components on held-out speech")
+    else:
+        fitted = regression.pls(moments, count, together)
+    return _calibrated(f"PLS of {count:,} components", speech, settings, inputs, moments, fitted)
+
+
+def _calibrated(
+    name: str,
+    speech: AlignedSpeech,
+    settings: Settings,
+    inputs: FeatureMap,
+    moments: regression.Moments,
+    fitted: Layer,
+) -> StateScorer:
+    """Least squares ranks the likeliest states well, and the others badly. A softmax layer mends that."""
+    most = settings.directions or int(np.clip(speech.state_count // 2, 64, 256))
+    directions = regression.output_directions(moments, fitted, most)
+    require(directions.shape[1], "speech whose states differ")
+    rows, states = speech.sample(settings.frames or SAMPLE_FRAMES, inputs.then(directions), dtype=np.float16)
+    softmax = train_layers(
+        rows, states, speech.log_priors(), settings.passes or 2, rate=min(0.03, 1.5 / rows.shape[1])
+    )
+    return LayeredScorer(name, inputs, (directions, *softmax))
+
+
+def mlp(speech: AlignedSpeech, settings: Settings) -> StateScorer:
+    """Two rectified hidden layers."""
+    inputs, hidden = settings.inputs(speech, "spliced"), [settings.units or 384] * 2
+    rows, states = speech.sample(settings.frames or SAMPLE_FRAMES, inputs, dtype=np.float16)
+    layers = train_layers(rows, states, speech.log_priors(), settings.passes or 2, rate=0.002, hidden=hidden)
+    return LayeredScorer("MLP", inputs, layers)
+
+
+def mixtures(speech: AlignedSpeech, settings: Settings, covariance: str) -> StateScorer:
+    """A state with too few frames takes one broad Gaussian, of all the speech."""
+    frames, states = speech.sample(settings.frames or SAMPLE_FRAMES)
+    own = np.split(
+        frames[np.argsort(states, kind="stable")],
+        np.bincount(states, minlength=speech.state_count).cumsum()[:-1],
+    )
+    own = [each if len(each) > 2 else frames[:: len(frames) // 1000 + 1] for each in own]
+    within = np.mean([each.var(axis=0) for each in own], axis=0) + 1e-4
+    fit = partial(_mixture, covariance=covariance, most=settings.components or 8, within=within)
+    return MixtureScorer.of(list(parallel_map(fit, own, "Mixtures")))
+
+
+def _mixture(frames: np.ndarray, covariance: str, most: int, within: np.ndarray) -> Mixture:
+    components = int(np.clip(len(frames) // (400 if covariance == "full" else 50), 1, most))
+    floor = within * (
+        0.05 + 10 * components / len(frames)
+    )  # the fewer its frames, the less a variance is trusted
+    return Mixture.fit(frames, components, covariance, floor=floor, iterations=10)
+
+
+OWN: dict[str, Callable[[AlignedSpeech, Settings], StateScorer]] = {
+    "ridge": ridge,
+    "pls": pls,
+    "mlp": mlp,
+    **{f"gmm-{covariance}": partial(mixtures, covariance=covariance) for covariance in COVARIANCES},
+}
