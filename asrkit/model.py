@@ -1,9 +1,11 @@
 """Everything that training produces, and recognition needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
+from itertools import chain, islice, product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
-from asrkit.language.model import LanguageModel
+from asrkit.language.model import MARKERS, LanguageModel
 from asrkit.language.letters import spelling
 from asrkit.language.pronunciation import PronunciationModel
 from asrkit.lattice import Weights
@@ -23,11 +25,13 @@ from asrkit.progress import log, some
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.protocol import StateScorer
 from asrkit.storage import load_record, save_record
+from asrkit.text import fold
+from asrkit.text.spoken import spoken_forms
 from asrkit.transforms.affine import AffineStatistics
 from asrkit.transforms.fmllr import Adaptation
 
 BUNDLED = Path(__file__).with_name("bundled")
-GUESSES_PER_WORD = 2
+GUESSES_PER_WORD, MOST_VARIANTS = 2, 8
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,23 @@ class Model:
             raise AsrkitError("not an asrkit model", folder)
         return model
 
+    def describe(self) -> dict[str, str]:
+        front_end, lm = self.front_end, self.language_model
+        scorer = f"{len(self.scorer.weights):,} Gaussians" if isinstance(self.scorer, GmmScorer) else str(self.scorer)
+        return {
+            "Stages": ", ".join(dict.fromkeys(point.stage for point in self.history)),
+            "Sample rate": f"{front_end.mfcc.sample_rate} Hz",
+            "Features": f"{front_end.dimensions}, from {len(front_end.mfcc.basis)} MFCCs over ±{front_end.context} frames",
+            "Adaptation": "fMLLR, in two passes" if self.adaptation else "none",
+            "Phones": " ".join(self.phones.names),
+            "States": f"{self.phones.state_count:,}",
+            "Scorer": scorer,
+            "Lexicon": f"{len(self.lexicon.words):,} words, {len(self.lexicon.word_of):,} pronunciations",
+            "Unknown words": "guessed from the lexicon's patterns" if self.pronouncer else "pronounced as spelled",
+            "Language model": f"order {lm.order}, {len(lm.words) - len(MARKERS):,} words, {len(lm.arc_words):,} n-grams",
+            "Weights": f"language model {self.weights.language:g}, word penalty {self.weights.word_penalty:g}",
+        }
+
     def with_lexicon(self, lexicon: Lexicon) -> "Model":
         """Entries that come without probabilities take those that training found."""
         plain, learned = Entry("", ())[2:], {entry[:2]: entry[2:] for entry in self.lexicon.entries()}
@@ -95,26 +116,38 @@ class Model:
                 probabilities[number] = learned.get((word, entry.phones), (1, self._usual_pause, 1, 1))
         return replace(self, lexicon=self.phones.bind(replace(lexicon, probabilities=probabilities)))
 
-    def lexicon_of(self, words: Iterable[str]) -> Lexicon:
-        """Just these words, spelled as given. Unknown ones are guessed or, failing that, left out."""
-        numbers = {word: self.lexicon.vocabulary.find(word) for word in words}
+    def lexicon_of(self, words: Iterable[str], own: Mapping[str, Sequence[Entry]] | None = None) -> Lexicon:
+        """Just these words, spelled as given. Unknown ones are guessed or, failing that, left out.
+
+        `own` has pronunciations by folded word, which go before the lexicon's.
+        """
+        own = own or {}
+        numbers = {word: None if fold(word) in own else self.lexicon.vocabulary.find(word) for word in words}
         known = {word: number for word, number in numbers.items() if number is not None}
-        guesses = {word: self.guess(word) for word in numbers if word not in known}
-        if guessed := [word for word, entries in guesses.items() if entries and self.pronouncer]:
+        others = {word: own.get(fold(word)) or self.pronounce(word) for word in numbers if word not in known}
+        if guessed := [word for word in others if self.pronouncer and word.isalpha() and others[word] and fold(word) not in own]:
             log.info(f"Guessed the pronunciation of {some(guessed, 'word')}")
-        if hopeless := [word for word, entries in guesses.items() if not entries]:
+        if hopeless := [word for word, entries in others.items() if not entries]:
             log.warning(f"Found no pronunciation for {some(hopeless, 'word')}")
         lexicon = self.lexicon.select(np.array(list(known.values()), int), list(known))
-        return lexicon.extended(entry for entries in guesses.values() for entry in entries)
+        return lexicon.extended(entry._replace(word=word) for word, entries in others.items() for entry in entries)
 
-    def guess(self, word: str) -> list[Entry]:
+    def pronounce(self, phrase: str) -> list[Entry]:
+        """The likeliest ways to say any text, such as an unknown word, a number or several words, as one word."""
+        tokens = spoken_forms(phrase, self.lexicon, self.language)
+        entries = []
+        for readings in islice(product(*(token.readings for token in tokens)), MOST_VARIANTS):
+            choices = [self.lexicon.entries(word) or self._guess(word) for word in chain(*readings)]
+            for parts in islice(product(*choices), MOST_VARIANTS):
+                phones, probability = chain(*(part.phones for part in parts)), prod(part.probability for part in parts)
+                entries.append(Entry(phrase, tuple(phones), max(probability, 1e-6), self._usual_pause))
+        return [entry for entry in entries if entry.phones]
+
+    def _guess(self, word: str) -> list[Entry]:
         names = set(self.phones.names)
         if self.pronouncer is None:
-            entries = [Entry(word, tuple(letter for letter in spelling(word) if letter in names))]
-        else:
-            entries = self.pronouncer.guess(word, GUESSES_PER_WORD)
-        usable = (entry for entry in entries if entry.phones and names.issuperset(entry.phones))
-        return [entry._replace(word=word, pause_after=self._usual_pause) for entry in usable]
+            return [Entry(word, tuple(letter for letter in spelling(word) if letter in names))]
+        return [entry for entry in self.pronouncer.guess(word, GUESSES_PER_WORD) if names.issuperset(entry.phones)]
 
     @cached_property
     def _usual_pause(self) -> float:

@@ -4,23 +4,27 @@ Kernels release the GIL, so threads scale. BLAS stays on one thread, tasks do no
 workers, and results are taken in order: the number of workers never changes a result.
 """
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, replace
 from functools import reduce
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, require
 from asrkit.progress import progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# joblib's settings, or None outside `workers`.
-_settings: ContextVar[dict[str, Any] | None] = ContextVar("settings", default=None)
+_workers: ContextVar[Any] = ContextVar("workers", default=None)
+"""A number of threads, a Dask client, or None outside `workers`."""
 
 
 class Additive:
@@ -37,55 +41,92 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
     With neither, an enclosing `workers` stays in force.
     """
-    if jobs is None and scheduler is None and _settings.get() is not None:
+    require(jobs is None or jobs > 0, "at least one job")
+    if jobs is None and scheduler is None and _workers.get() is not None:
         yield
-        return
-    with threadpool_limits(1), _backend(jobs, scheduler) as settings:
-        token = _settings.set(settings)
-        try:
+    elif scheduler is None:
+        with _using(jobs or _all_cores()), threadpool_limits(1):
             yield
-        finally:
-            _settings.reset(token)
-
-
-@contextmanager
-def _backend(jobs: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
-    if scheduler is None:
-        yield {"backend": "threading", "n_jobs": jobs or -1}
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise AsrkitError("a scheduler needs Dask: install asrkit with its cluster extra") from None
-    try:
-        client = Client(scheduler)
-    except (OSError, ValueError) as error:
-        raise AsrkitError(f"cannot reach the scheduler at {scheduler}: {error}") from None
-    with client:
-        yield {"backend": "dask", "n_jobs": -1}
+    else:
+        with _connected(scheduler) as client, _using(client), threadpool_limits(1):
+            yield
 
 
 def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str) -> Iterator[Result]:
     """Yield `work(task)` for each task, in order. Tasks are drawn only as workers need them."""
-    settings = _settings.get() or {"backend": "threading", "n_jobs": -1}
-    total = len(tasks) if isinstance(tasks, Sized) else None
-    if settings["n_jobs"] == 1 or (total is not None and total <= 1):
-        return iter(progress(map(work, tasks), label, total))
-    from joblib import Parallel, delayed
-
-    run = Parallel(**settings, return_as="generator", batch_size=1)
-    return iter(progress(run(delayed(_alone)(work, task) for task in tasks), label, total))
-
-
-def _alone(work: Callable[[Task], Result], task: Task) -> Result:
-    """A task starts no tasks of its own."""
-    token = _settings.set({"n_jobs": 1})
-    try:
-        return work(task)
-    finally:
-        _settings.reset(token)
+    chosen, total = _workers.get() or _all_cores(), len(tasks) if isinstance(tasks, Sized) else None
+    results: Iterator[Result]
+    if chosen == 1 or (total is not None and total <= 1):
+        results = map(work, tasks)
+    else:
+        results = (_on_threads if isinstance(chosen, int) else _on_cluster)(chosen, work, tasks)
+    return iter(progress(results, label, total))
 
 
 def map_reduce(accumulate: Callable[[Task], Result], tasks: Sequence[Task], label: str) -> Result:
     """The sum of `accumulate(task)` over the tasks."""
     return reduce(lambda total, more: total + more, parallel_map(accumulate, tasks, label))  # type: ignore[operator]
+
+
+def _all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _using(chosen: Any) -> Iterator[None]:
+    token = _workers.set(chosen)
+    try:
+        yield
+    finally:
+        _workers.reset(token)
+
+
+def _in_order(submitted: Iterator[Any], ahead: int) -> Iterator[Any]:
+    """Only a few futures exist at a time, so results that wait their turn take bounded memory."""
+    waiting = deque(islice(submitted, ahead))
+    try:
+        while waiting:
+            result = waiting.popleft().result()
+            waiting.extend(islice(submitted, 1))
+            yield result
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _run(work: Callable[[Task], Result], task: Task) -> Result:
+    with _using(1):  # a task starts no tasks of its own
+        return work(task)
+
+
+def _on_threads(count: int, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    with ThreadPoolExecutor(count) as pool:
+        yield from _in_order((pool.submit(_run, work, task) for task in tasks), 3 * count)
+
+
+def _connected(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise AsrkitError("a scheduler needs Dask: install asrkit with its cluster extra") from None
+    try:
+        return Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise AsrkitError(f"cannot reach the scheduler at {scheduler}: {error}") from None
+
+
+def _run_remotely(parcel: bytes, task: bytes) -> Any:
+    import pickle
+
+    with threadpool_limits(1):
+        return _run(pickle.loads(parcel), pickle.loads(task))
+
+
+def _on_cluster(client: Any, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """The work, which holds the model, is sent once. Dask can make it again if a worker dies, which it
+    could not do for scattered data. Both travel as bytes, so that Dask does not take them apart."""
+    from cloudpickle import dumps
+
+    parcel = client.submit(bytes, dumps(work), pure=False)
+    submitted = (client.submit(_run_remotely, parcel, dumps(task), pure=False) for task in tasks)
+    return _in_order(submitted, 3 * max(2, sum(client.nthreads().values())))

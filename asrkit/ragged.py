@@ -51,3 +51,15 @@ def join(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     offsets = offsets_of(ranked.searchsorted(left, "right") - starts)
     rows = row_of_each(offsets)
     return rows, order[np.arange(offsets[-1]) + (starts - offsets[:-1])[rows]]
+
+
+def distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For columns of natural numbers: the first row of each kind, in sorted order, and the kind of each row."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        size = int(column.max(initial=0)) + 1
+        if int(key.max(initial=0)) * size >= 1 << 62:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * size + column
+    _, examples, kinds = np.unique(key, return_index=True, return_inverse=True)
+    return examples, kinds

@@ -17,3 +17,24 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASRKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def toy_corpus(tmp_path_factory):
+    from tests.toys import write_corpus
+
+    return write_corpus(tmp_path_factory.mktemp("toy") / "corpus")
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy_corpus, tmp_path_factory):
+    """The folder of a model of the toy language, trained through every stage."""
+    from dataclasses import replace
+
+    from asrkit.training import train
+
+    folder = tmp_path_factory.mktemp("toy") / "model"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(train, "RECIPE", [replace(stage, fewest_minutes=0) for stage in train.RECIPE])
+        train.train(toy_corpus).save(folder)
+    return folder

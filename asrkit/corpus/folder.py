@@ -71,6 +71,12 @@ def read_transcript(whole: Utterance, path: Path, encoding: str = "utf-8") -> li
     return [replace(whole, text=" ".join(text.split()))]
 
 
+def transcript_beside(audio: Path) -> Path | None:
+    """The transcript of the same name as a file that was named on its own."""
+    names = (audio.with_suffix(suffix) for usual in (".txt", ".lab", ".TextGrid") for suffix in (usual, usual.lower(), usual.upper()))
+    return next(filter(Path.is_file, names), None)
+
+
 def _key(path: Path) -> tuple[Path, str]:
     return path.parent, fold(path.stem)
 

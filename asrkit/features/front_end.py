@@ -1,6 +1,6 @@
 """Everything between the samples and the scorer, except the transform of one speaker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,11 +18,13 @@ class FrontEnd:
     context: int
     projection: np.ndarray
     """(dimensions, spliced coefficients): deltas, or LDA and MLLT."""
+    offset: np.ndarray | float = 0.0
 
     def __post_init__(self) -> None:
         coefficients = len(self.mfcc.basis)
         require(self.typical_mean.shape == (coefficients,), "a mean for each coefficient")
         require(self.projection.shape[1:] == ((2 * self.context + 1) * coefficients,), "a fitting projection")
+        require(np.shape(self.offset) in ((), (self.dimensions,)), "an offset for each dimension")
         require(np.isfinite(self.projection).all() and np.isfinite(self.typical_mean).all(), "finite features")
 
     @property
@@ -41,4 +43,9 @@ class FrontEnd:
         return [self.project(each - mean) for each in cepstra]
 
     def project(self, normalised: np.ndarray) -> np.ndarray:
-        return splice(normalised, self.context) @ self.projection.T
+        return splice(normalised, self.context) @ self.projection.T + self.offset
+
+    def followed_by(self, transform: np.ndarray) -> "FrontEnd":
+        """With an affine map [A b] applied to its features."""
+        matrix, offset = transform[:, :-1], np.broadcast_to(np.float32(self.offset), self.dimensions)
+        return replace(self, projection=matrix @ self.projection, offset=matrix @ offset + transform[:, -1])

@@ -26,6 +26,11 @@ class MeanStatistics(Additive):
         loud = cepstra[cepstra[:, 0] >= cepstra[:, 0].max(initial=-np.inf) - LOUD_RANGE]
         return cls(len(loud), loud.sum(axis=0, dtype=np.float64))
 
+    def at_most(self, frames: float) -> "MeanStatistics":
+        """The same mean, held less firmly."""
+        share = min(1.0, frames / max(self.count, 1))
+        return MeanStatistics(self.count * share, self.total * share)
+
     def mean(self, prior: np.ndarray | None = None) -> np.ndarray:
         mean = self.total / max(self.count, 1)
         if prior is not None:  # C0 is left out, so that the gain never matters

@@ -60,14 +60,15 @@ def phones_of(pronunciations: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray,
     return offsets, phones
 
 
-def expand(words: WordGraph, lexicon: Lexicon, phone_set: PhoneSet) -> TranscriptGraph:
+def expand(words: WordGraph, lexicon: Lexicon, phone_set: PhoneSet, penalties: np.ndarray | float = 0.0) -> TranscriptGraph:
+    """`penalties` are added to the costs of the word arcs."""
     # The graph of phones. Words keep their nodes, and the nodes within them are new.
     offsets, phones = phones_of(words.pronunciations, lexicon)
     sources = words.finals.max() + 1 + np.arange(len(phones))
     targets = sources + 1
     sources[offsets[:-1]], targets[offsets[1:] - 1] = words.sources, words.targets
     entry = np.ones(len(phones))
-    entry[offsets[:-1]] = np.exp(-words.costs(lexicon))
+    entry[offsets[:-1]] = np.exp(-words.costs(lexicon) - penalties)
 
     # A copy of each phone for each phone that can come before it and each that can come after.
     before = np.unique(np.append(_key(targets, phones), _key(words.starts, SILENCE)))

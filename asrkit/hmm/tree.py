@@ -43,6 +43,14 @@ class Tree:
     def state_count(self) -> int:
         return -int(min(self.roots.min(), self.children.min(initial=0)))
 
+    def phone_of_states(self) -> np.ndarray:
+        """For each state, one of the phones that share its root."""
+        phones = np.zeros(self.state_count + len(self.fields), int)  # the nodes', then the states' backwards
+        phones[self.roots] = np.arange(len(self.roots))[:, None]
+        for node, children in enumerate(self.children):
+            phones[children] = phones[node]
+        return phones[::-1][: self.state_count]
+
     def look_alikes(self, side: int) -> np.ndarray:
         """For each phone, the first that no question about that side tells from it. Silence stays apart."""
         phones = len(self.roots)

@@ -14,7 +14,7 @@ from asrkit.lattice.paths import NO_WORD
 from asrkit.ragged import are_indices
 from asrkit.transcript import Word
 
-_ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")
+ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")
 _ROUNDING = 1e-3
 
 
@@ -57,7 +57,7 @@ class Lattice:
     """False if no path reached an end that the language model allows."""
 
     def __post_init__(self) -> None:
-        require(len({getattr(self, name).shape for name in _ARC_FIELDS}) == 1, "as many of each field as arcs")
+        require(len({getattr(self, name).shape for name in ARC_FIELDS}) == 1, "as many of each field as arcs")
         require(are_indices(self.sources, len(self.times)) and are_indices(self.targets, len(self.times)), "known nodes")
         require((self.sources < self.targets).all() and (np.diff(self.sources) >= 0).all(), "arcs in order")
         require(are_indices(self.words, len(self.vocabulary), NO_WORD), "known words")
@@ -68,7 +68,7 @@ class Lattice:
         order = np.argsort(fields["sources"], kind="stable")
         used, renumbered = np.unique([fields["sources"], fields["targets"]], return_inverse=True)
         fields["sources"], fields["targets"] = renumbered.reshape(2, -1)
-        for name, kind in zip(_ARC_FIELDS, [np.int32] * 4 + [np.float64] * 3, strict=True):
+        for name, kind in zip(ARC_FIELDS, [np.int32] * 4 + [np.float64] * 3, strict=True):
             fields[name] = np.asarray(fields[name], kind)[order]
         return cls(vocabulary, np.asarray(times, np.float64)[used], **fields)
 
@@ -78,8 +78,8 @@ class Lattice:
         if len(parts) == 1:
             return parts[0]
         firsts = np.cumsum([0, *(len(part.times) for part in parts)])
-        fields = {name: [getattr(part, name) for part in parts] for name in _ARC_FIELDS}
-        for name, joint in zip(_ARC_FIELDS, (firsts[1:-1] - 1, firsts[1:-1], NO_WORD, -1, 0, 0, 0), strict=True):
+        fields = {name: [getattr(part, name) for part in parts] for name in ARC_FIELDS}
+        for name, joint in zip(ARC_FIELDS, (firsts[1:-1] - 1, firsts[1:-1], NO_WORD, -1, 0, 0, 0), strict=True):
             if name in ("sources", "targets"):
                 fields[name] = [nodes + first for nodes, first in zip(fields[name], firsts, strict=False)]
             fields[name].append(np.broadcast_to(joint, len(parts) - 1))
@@ -103,7 +103,19 @@ class Lattice:
         return self._of_arcs(self.best_arcs())
 
     def best_path(self) -> list[Word]:
-        return [self._word(arc) for arc in self.best_arcs() if self.words[arc] != NO_WORD]
+        """Each word's confidence is the posterior of that word at the middle of its time."""
+        posteriors, words = self.posteriors(), []
+        starts, ends = self.times[self.sources], self.times[self.targets]
+        for arc in self.best_arcs():
+            if self.words[arc] != NO_WORD:
+                middle = (starts[arc] + ends[arc]) / 2
+                same = np.flatnonzero(self.words == self.words[arc])
+                agreeing = same[(same == arc) | ((starts[same] <= middle) & (middle < ends[same]))]
+                words.append(self._word(arc, min(1.0, float(posteriors[agreeing].sum()))))
+        return words
+
+    def best_words(self) -> list[str]:
+        return [self.vocabulary[word] for word in self.words[self.best_arcs()] if word != NO_WORD]
 
     def nbest(self, count: int) -> list[Hypothesis]:
         """The cheapest distinct word sequences, best first."""
@@ -148,7 +160,7 @@ class Lattice:
         return replace(self, times=self.times + seconds)
 
     def _of_arcs(self, arcs: np.ndarray, **changes: np.ndarray) -> "Lattice":
-        fields = {"times": self.times, **{name: getattr(self, name)[arcs] for name in _ARC_FIELDS}, **changes}
+        fields = {"times": self.times, **{name: getattr(self, name)[arcs] for name in ARC_FIELDS}, **changes}
         return self.from_arcs(self.vocabulary, weights=self.weights, complete=self.complete, **fields)
 
     def _word(self, arc: int, confidence: float | None = None) -> Word:

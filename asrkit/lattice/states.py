@@ -8,25 +8,32 @@ from asrkit.hmm.context import SILENCE, STATES_PER_PHONE, pack, positions_in_wor
 from asrkit.hmm.emissions import Emissions, emission, new_scratch
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.state_graph import phones_of
+from asrkit.hmm.word_graph import PAUSE
 from asrkit.jit import kernel
 from asrkit.lattice.lattice import Lattice
 from asrkit.lexicon import Lexicon
-from asrkit.ragged import offsets_of, row_of_each
+from asrkit.ragged import distinct, offsets_of, row_of_each
 
 
 class ArcPaths(NamedTuple):
-    """The best path through the states of each arc, between the arc's own times."""
+    """The best path through the states of each arc, between the arc's own times.
+
+    Arcs that differ only in their language-model history share a path.
+    """
 
     acoustic: np.ndarray
+    """Of each arc."""
+    of_arc: np.ndarray
+    """The number of each arc's path."""
     offsets: np.ndarray
     states: np.ndarray
-    """Arc a is in `states[offsets[a] : offsets[a + 1]]`, one for each of its frames."""
+    """Path p is `states[offsets[p] : offsets[p + 1]]`, one for each frame from `starts[p]` on."""
     starts: np.ndarray
 
-    def arcs_and_frames(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of each of `states`."""
-        arcs = row_of_each(self.offsets)
-        return arcs, np.arange(len(arcs)) + (self.starts - self.offsets[:-1])[arcs]
+    def owners_and_frames(self) -> tuple[np.ndarray, np.ndarray]:
+        """The path and the frame of each of `states`."""
+        owners = row_of_each(self.offsets)
+        return owners, np.arange(len(owners), dtype=np.int32) + (self.starts - self.offsets[:-1]).astype(np.int32)[owners]
 
 
 def align_arcs(lattice: Lattice, lexicon: Lexicon, phone_set: PhoneSet, emissions: Emissions, frame_seconds: float) -> ArcPaths:
@@ -35,16 +42,20 @@ def align_arcs(lattice: Lattice, lexicon: Lexicon, phone_set: PhoneSet, emission
     # The search joins at a node only words whose neighbours there tie alike, so any neighbour will do.
     before, after = np.full((2, len(lattice.times)), SILENCE)
     before[lattice.targets], after[lattice.sources] = phones[offsets[1:] - 1], phones[offsets[:-1]]
-    left, right = np.roll(phones, 1), np.roll(phones, -1)
-    left[offsets[:-1]], right[offsets[1:] - 1] = before[lattice.sources], after[lattice.targets]
-    chains = phone_set.tree.states(pack(left, phones, right, positions_in_words(offsets))).ravel()
-
     frames = np.minimum(np.rint(lattice.times / frame_seconds).astype(np.int64), len(emissions.frames))
-    starts = frames[lattice.sources]
-    path_offsets = offsets_of(frames[lattice.targets] - starts)
-    loops = phone_set.loops.astype(np.float64)
-    acoustic, states = _align(emissions, offsets * STATES_PER_PHONE, chains, starts, path_offsets, np.log(loops), np.log1p(-loops))
-    return ArcPaths(acoustic, path_offsets, states, starts)
+    starts, lengths = frames[lattice.sources], frames[lattice.targets] - frames[lattice.sources]
+    before, after = before[lattice.sources], after[lattice.targets]
+    arcs, of_arc = distinct(starts, lengths, lattice.pronunciations - PAUSE, before, after)
+
+    offsets, phones = phones_of(lattice.pronunciations[arcs], lexicon)
+    left, right = np.roll(phones, 1), np.roll(phones, -1)
+    left[offsets[:-1]], right[offsets[1:] - 1] = before[arcs], after[arcs]
+    positions = positions_in_words(offsets)
+    examples, kinds = distinct(left, phones, right, positions)
+    chains = phone_set.tree.states(pack(left[examples], phones[examples], right[examples], positions[examples]))[kinds]
+    path_offsets, loops = offsets_of(lengths[arcs]), phone_set.loops.astype(np.float64)
+    costs, states = _align(emissions, offsets * STATES_PER_PHONE, chains.ravel(), starts[arcs], path_offsets, np.log(loops), np.log1p(-loops))
+    return ArcPaths(costs[of_arc], of_arc, path_offsets, states, starts[arcs])
 
 
 @kernel

@@ -30,15 +30,20 @@ class Passage:
         sounding = np.flatnonzero(samples[1:] != samples[:-1])
         begin, end = (sounding[0] + 1, sounding[-1] + 1) if len(sounding) else (len(samples), len(samples))
         energies = mfcc.energies(samples[begin:end])
-        mute = energies.max(axis=1) <= energies.max(initial=0) * 1e-10
-        if not may_be_speech(energies[~mute]):
+        mute = mute_frames(energies)
+        if not may_be_speech(energies):
             energies, mute = energies[:0], mute[:0]
         start = float(first + begin) / mfcc.sample_rate
         return cls(start, (first + len(samples)) / mfcc.sample_rate, mfcc.cepstra(energies), mute)
 
 
+def mute_frames(energies: np.ndarray) -> np.ndarray:
+    return energies.max(axis=1) <= energies.max(initial=0) * 1e-10
+
+
 def may_be_speech(energies: np.ndarray) -> bool:
     """False for steady noise, in which no part of the spectrum rises and falls."""
+    energies = energies[~mute_frames(energies)]
     if len(energies) < 8:
         return False
     levels = np.log(energies + energies.max() * 1e-8)

@@ -1,7 +1,8 @@
 """The passes over one speaker's speech: a quick search to find the speaker's transform, then the real one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import os
@@ -12,9 +13,10 @@ from asrkit.hmm.tree import Tree
 from asrkit.language.model import MARKERS, LanguageModel
 from asrkit.lattice import Lattice
 from asrkit.lattice.states import align_arcs
-from asrkit.lexicon import Lexicon
+from asrkit.lexicon import Entry, Lexicon
 from asrkit.errors import AsrkitError
 from asrkit.model import Model
+from asrkit.recognition.passages import Passage
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.posteriors import Posteriors
 from asrkit.scorers.protocol import StateScorer, score_blocks
@@ -23,6 +25,7 @@ from asrkit.search.look_ahead import RankedModel
 from asrkit.search.network import Network
 from asrkit.storage import cached, digest
 from asrkit.transforms import fmllr
+from asrkit.transforms.affine import AffineStatistics
 
 _WORTH_CACHING = 5000  # words
 _CACHE_LAYOUT = 1
@@ -30,16 +33,16 @@ _MUTE_COST = 1e3
 _SHORTEST_FRAMES = 3
 
 
-def build_decoder(model: Model, language_model: LanguageModel) -> Decoder:
+def build_decoder(model: Model, language_model: LanguageModel, own_words: Mapping[str, Sequence[Entry]] | None = None) -> Decoder:
     def build() -> Decoder:
-        lexicon = model.lexicon_of(language_model.words[len(MARKERS) :])
+        lexicon = model.lexicon_of(language_model.words[len(MARKERS) :], own_words)
         if not lexicon.words:
             raise AsrkitError("none of the words to recognise can be pronounced with this model")
         return Decoder.build(model.phones, lexicon, language_model)
 
     if len(language_model.words) < _WORTH_CACHING:
         return build()
-    key = digest(_CACHE_LAYOUT, model.phones, model.lexicon, model.pronouncer, language_model)
+    key = digest(_CACHE_LAYOUT, model.phones, model.lexicon, model.pronouncer, language_model, repr(own_words or {}))
     return cached(f"search-{key}", (Decoder, Lexicon, Network, PhoneSet, RankedModel, Tree), build)
 
 
@@ -47,6 +50,14 @@ def build_decoder(model: Model, language_model: LanguageModel) -> Decoder:
 class Speech:
     features: np.ndarray
     mute: np.ndarray | None = None
+
+    @staticmethod
+    def of_speaker(model: Model, passages: Sequence[Passage]) -> list["Speech"]:
+        features = model.front_end.of_speaker([passage.cepstra for passage in passages])
+        return [Speech(each, passage.mute) for each, passage in zip(features, passages, strict=True)]
+
+    def part(self, frames: slice) -> "Speech":
+        return Speech(self.features[frames], None if self.mute is None else self.mute[frames])
 
     def adapted(self, transform: np.ndarray) -> "Speech":
         return replace(self, features=fmllr.apply(transform, self.features))
@@ -67,14 +78,19 @@ class Passes:
             return speech
         E = os.environ.get
         quick = replace(self.beams, beam=self.beams.beam * float(E("X_QB", 0.8)), most_tokens=self.beams.most_tokens // 4, lattice=6)
-        lattices = [self.search(adaptation.unadapted, each, quick) for each in speech]
+        transform, _ = self.transform(adaptation, [self.search(adaptation.unadapted, each, quick) for each in speech], speech)
+        return [each.adapted(transform) for each in speech]
+
+    def transform(self, adaptation: fmllr.Adaptation, lattices: Sequence[Lattice], speech: Sequence[Speech]) -> tuple[np.ndarray, AffineStatistics]:
+        """From first-pass lattices. A first transform picks better paths from them, which give a better one."""
         features = np.vstack([each.features for each in speech])
-        transform = adaptation.transform(features, self.held_frames(lattices, speech, adaptation.unadapted))
-        for _ in range(int(E("X_RESC", 1))):
+        estimate = partial(fmllr.estimate, adaptation.target, adaptation.prior, features)
+        transform, statistics = estimate(self.held_frames(lattices, speech, adaptation.unadapted), None)
+        for _ in range(int(os.environ.get("X_RESC", 1))):
             adapted = [each.adapted(transform) for each in speech]
             lattices = [self.rescored(*pair, adaptation.target) for pair in zip(lattices, adapted, strict=True)]
-            transform = adaptation.transform(features, self.held_frames(lattices, adapted, adaptation.target), transform)
-        return [each.adapted(transform) for each in speech]
+            transform, statistics = estimate(self.held_frames(lattices, adapted, adaptation.target), transform)
+        return transform, statistics
 
     def search(self, scorer: StateScorer, speech: Speech, beams: Beams) -> Lattice:
         def decode(beams: Beams) -> Lattice:
@@ -94,8 +110,8 @@ class Passes:
             first += len(block)
             yield block
 
-    def rescored(self, lattice: Lattice, speech: Speech, gmm: GmmScorer) -> Lattice:
-        emissions = Emissions.of(gmm, speech.features)
+    def rescored(self, lattice: Lattice, speech: Speech, scorer: StateScorer) -> Lattice:
+        emissions = Emissions.of(scorer, speech.features)
         paths = align_arcs(lattice, self.decoder.lexicon, self.model.phones, emissions, self.model.frame_seconds)
         return replace(lattice, acoustic=paths.acoustic)
 
@@ -106,7 +122,7 @@ class Passes:
             emissions = Emissions.of(gmm, each.features)
             paths = align_arcs(lattice.only_best(), self.decoder.lexicon, self.model.phones, emissions, self.model.frame_seconds)
             spoken = ~np.isin(paths.states, self.model.phones.silence_states)
-            frames.append(first + paths.arcs_and_frames()[1][spoken])
+            frames.append(first + paths.owners_and_frames()[1][spoken])
             states.append(paths.states[spoken])
             first += len(each.features)
         return Posteriors(np.concatenate(frames), np.concatenate(states), np.ones(sum(map(len, frames)), np.float32))

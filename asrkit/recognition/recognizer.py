@@ -1,89 +1,166 @@
-"""From audio to words."""
+"""A model, ready to use."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import chain, islice
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from asrkit.corpus import Corpus, Problem, Utterance
-from asrkit.errors import AsrkitError
-from asrkit.language import Grammar
-from asrkit.lattice import Lattice
+from asrkit.corpus import Problem, Utterance
+from asrkit.errors import AsrkitError, require
+from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
+from asrkit.lexicon import Entry, Lexicon, read_lexicon
 from asrkit.model import Model
-from asrkit.parallel import parallel_map, workers
-from asrkit.recognition.passages import Passage, passages
+from asrkit.parallel import workers
+from asrkit.recognition.keywords import Keywords
+from asrkit.recognition.passages import passages
 from asrkit.recognition.passes import Passes, Speech, build_decoder
-from asrkit.recognition.sources import Audio, Source, by_speaker, source_of
+from asrkit.recognition.rejection import Rival
+from asrkit.recognition.sources import Audio, by_speaker, source_of
+from asrkit.recognition.stream import Stream
+from asrkit.recognition.transcriber import Transcriber
 from asrkit.search import Beams
-from asrkit.transcript import Transcript, Word
+from asrkit.text import fold
+from asrkit.transcript import Transcript
+
+if TYPE_CHECKING:
+    from asrkit.recognition.alignment.aligner import Aligner
+
+GrammarLike = Grammar | str | PathLike[str] | Iterable[str] | None
+Results = Iterator[Transcript | Problem]
+
+
+def load(
+    model: Model | str | Path | None = None,
+    *,
+    lexicon: Lexicon | str | Path | None = None,
+    lm: LanguageModel | str | Path | None = None,
+    grammar: GrammarLike = None,
+    reject: bool = True,
+    beams: Beams | None = None,
+) -> "Recognizer":
+    """A recognizer for a model folder, or for the bundled model. `lexicon` and `lm` replace the model's."""
+    model = model if isinstance(model, Model) else Model.load(model)
+    if lexicon is not None:
+        model = model.with_lexicon(lexicon if isinstance(lexicon, Lexicon) else read_lexicon(lexicon))
+    if lm is not None:
+        model = replace(model, language_model=lm if isinstance(lm, LanguageModel) else read_arpa(lm))
+    return Recognizer(model, grammar, reject, beams)
 
 
 class Recognizer:
-    def __init__(self, model: Model, grammar: Grammar | None = None, reject: bool = True, beams: Beams | None = None):
-        self.model, self.grammar, self.reject, self.beams = model, grammar, reject, beams or Beams()
+    """Audio is a file's path, or an array of samples with its `sample_rate`.
 
-    @cached_property
-    def passes(self) -> Passes:
-        language_model = self.grammar.language_model if self.grammar else self.model.language_model
-        return Passes(self.model, build_decoder(self.model, language_model), self.beams)
+    The methods for a corpus yield a Transcript or a Problem for each utterance, in order. There the
+    utterances of one speaker share normalisation and adaptation.
+    """
+
+    def __init__(self, model: Model, grammar: GrammarLike = None, reject: bool = True, beams: Beams | None = None):
+        self.model, self.reject, self.beams = model, reject, beams or Beams()
+        self._own_words: dict[str, list[Entry]] = {}
+        self.set_grammar(grammar)
+
+    def set_grammar(self, grammar: GrammarLike) -> None:
+        """A grammar, its file, or a list of phrases. None goes back to the language model."""
+        if isinstance(grammar, str | PathLike):
+            grammar = read_grammar(Path(grammar))
+        elif grammar is not None and not isinstance(grammar, Grammar):
+            grammar = Grammar.from_phrases(grammar)
+        self._grammar_passes = grammar and self._passes_for(grammar.language_model)
+        self.grammar = grammar
+
+    def add_word(self, word: str, phones: str | Sequence[str] | None = None) -> None:
+        """Teach a word, or another way to say one. Without `phones` they are guessed."""
+        require(len(word.split()) == 1, f"one word, not {word!r}")
+        names = tuple(phones.split() if isinstance(phones, str) else phones or ())
+        entries = self.model.phones.bind(Lexicon.from_entries([Entry(word, names)])).entries() if names else self.model.pronounce(word)
+        if not entries:
+            raise AsrkitError(f"found no pronunciation for {word!r}: give its phones")
+        self._own_words[fold(word)] = [*entries, *self._own_words.get(fold(word), self.model.lexicon.entries(word))]
+        self.__dict__.pop("_dictation_passes", None)
+        self.set_grammar(self.grammar)
 
     def transcribe(self, audio: Audio, sample_rate: int | None = None) -> Transcript:
-        """Of a file, or of an array of samples at `sample_rate`."""
         with workers():
-            (result,) = self._transcribe_speaker([source_of(audio, sample_rate)], lattices=True)
-        if isinstance(result, Problem):
-            raise AsrkitError(result.reason)
-        return result
+            return _only(self.transcriber.transcribe_speaker([source_of(audio, sample_rate)]))
 
-    def transcribe_corpus(self, corpus: Corpus | Sequence[Utterance], lattices: bool = False) -> Iterator[Transcript | Problem]:
-        """A result for each utterance, in order. Those of one speaker share normalisation and adaptation."""
-        _ = self.passes  # built once, before the workers need it
-        return by_speaker(partial(self._transcribe_speaker, lattices=lattices), list(corpus), "Decoding")
+    def transcribe_corpus(self, corpus: Iterable[Utterance], lattices: bool = False, rescore: LanguageModel | None = None) -> Results:
+        """`lattices` keeps them in the results. `rescore` is a larger language model to apply to them."""
+        transcriber = replace(self.transcriber, keep_lattices=lattices, rescoring=rescore)
+        return by_speaker(transcriber.transcribe_speaker, list(corpus), "Decoding")
 
-    def _transcribe_speaker(self, sources: Sequence[Source], lattices: bool) -> list[Transcript | Problem]:
+    def features(self, audio: Audio, sample_rate: int | None = None) -> np.ndarray:
+        """(frames, dimensions), normalised and adapted, as the model's scorer takes them."""
         mfcc = self.model.front_end.mfcc
-        results: dict[int, Transcript | Problem] = {}
-        short: dict[int, Passage] = {}
-        for number, source in enumerate(sources):
-            try:
-                cut = passages(source.blocks(mfcc.sample_rate), mfcc)
-                opening = list(islice(cut, 2))
-                if len(opening) == 1:
-                    short[number] = opening[0]
-                    continue
-                # A long recording may change speaker, so each of its passages is adapted alone.
-                alone = ([passage] for passage in chain(opening, cut))
-                parts = parallel_map(partial(self._transcribe_passages, lattices=lattices), alone, source.id)
-                results[number] = _joined(source, chain.from_iterable(parts))
-            except (AsrkitError, OSError) as error:
-                results[number] = Problem(source.id, str(error))
-        if short:
-            for number, part in zip(short, self._transcribe_passages(list(short.values()), lattices), strict=True):
-                results[number] = _joined(sources[number], [part])
-        return [results[number] for number in range(len(sources))]
+        samples = np.concatenate([np.zeros(0, np.float32), *source_of(audio, sample_rate).blocks(mfcc.sample_rate)])
+        with workers():
+            return self.transcriber.passes.adapted([Speech(self.model.front_end(samples))])[0].features
 
-    def _transcribe_passages(self, together: list[Passage], lattices: bool) -> list[Transcript]:
-        features = self.model.front_end.of_speaker([passage.cepstra for passage in together])
-        speech = [Speech(each, passage.mute) for each, passage in zip(features, together, strict=True)]
-        parts = []
-        for passage, lattice in zip(together, self.passes.lattices(speech), strict=True):
-            lattice = lattice.shifted(passage.start)
-            words = self.words(lattice)
-            parts.append(Transcript("", words, end=passage.end, lattice=lattice if lattices else None))
-        return parts
+    def decode_scores(self, log_likelihoods: np.ndarray) -> Transcript:
+        """From your own (frames, states) scores."""
+        passes, model = self.transcriber.passes, self.model
+        return self.transcriber.read(passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds), None)
 
-    def words(self, lattice: Lattice) -> tuple[Word, ...]:
-        words = lattice.consensus()
-        confidences = self.model.calibration(np.array([word.confidence for word in words]))
-        return tuple(replace(word, confidence=each) for word, each in zip(words, confidences.tolist(), strict=True))
+    def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
+        """For live audio. A pause of that many seconds ends an utterance."""
+        return Stream(self.transcriber, sample_rate, pause)
+
+    def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Transcript:
+        """One word for each token of the text, with its phones."""
+        with workers():
+            return _only(self._aligner.align_speaker([replace(source_of(audio, sample_rate), text=text)]))
+
+    def align_corpus(self, corpus: Iterable[Utterance]) -> Results:
+        return by_speaker(self._aligner.align_speaker, list(corpus), "Aligning")
+
+    def spot(self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0) -> Transcript:
+        """Each time a keyword is said. `false_alarms` is how many an hour are bearable for each keyword."""
+        wanted, spotter = self._spotter(keywords, false_alarms)
+        with workers():
+            return wanted.found_in(_only(spotter.transcribe_speaker([source_of(audio, sample_rate)])))
+
+    def spot_corpus(self, corpus: Iterable[Utterance], keywords: Sequence[str], false_alarms: float = 1.0) -> Results:
+        wanted, spotter = self._spotter(keywords, false_alarms)
+        results = by_speaker(spotter.transcribe_speaker, list(corpus), "Spotting")
+        return (result if isinstance(result, Problem) else wanted.found_in(result) for result in results)
+
+    @property
+    def transcriber(self) -> Transcriber:
+        if self._grammar_passes is None:
+            return Transcriber(self._dictation_passes)
+        return Transcriber(self._grammar_passes, self.grammar, self._rival if self.reject else None)
+
+    @cached_property
+    def _dictation_passes(self) -> Passes:
+        language_model = self.model.language_model
+        new = [entries[0].word for entries in self._own_words.values() if entries[0].word not in language_model.vocabulary]
+        return self._passes_for(language_model.with_words(new, _NEW_WORD_COST) if new else language_model)
+
+    @cached_property
+    def _rival(self) -> Rival:
+        return Rival.of(self.model)
+
+    @property
+    def _aligner(self) -> "Aligner":
+        from asrkit.recognition.alignment.aligner import Aligner
+
+        return Aligner(self.model, self._own_words)
+
+    def _passes_for(self, language_model: LanguageModel) -> Passes:
+        return Passes(self.model, build_decoder(self.model, language_model, self._own_words), self.beams)
+
+    def _spotter(self, phrases: Sequence[str], false_alarms: float) -> tuple[Keywords, Transcriber]:
+        keywords = Keywords(self.model, phrases)
+        return keywords, Transcriber(self._passes_for(keywords.expected_by(self.model.language_model, false_alarms)), keep_lattices=False)
 
 
-def _joined(source: Source, parts: Iterable[Transcript]) -> Transcript:
-    parts = list(parts)
-    words = tuple(word.shifted(source.start) for part in parts for word in part.words)
-    lattice = parts[0].lattice and Lattice.chain([part.lattice for part in parts]).shifted(source.start)
-    end = source.start + parts[-1].end
-    return Transcript(source.id, words, source.start, end, source.recording, source.speaker, lattice=lattice)
+_NEW_WORD_COST = 7.0  # about one word in a thousand
+
+
+def _only(results: Sequence[Transcript | Problem]) -> Transcript:
+    if isinstance(results[0], Problem):
+        raise AsrkitError(results[0].reason)
+    return results[0]

@@ -253,7 +253,7 @@ def advance(network: Network, model: RankedModel, settings: Settings, work: Work
         if max(status.links, status.points) + 2 * work.tokens.shape[1] > len(work.links):
             return t
         groups = work.groups[status.frame & 1]
-        tokens = work.tokens[status.frame & 1][: groups[status.groups - 1].end]
+        tokens = work.tokens[status.frame & 1][: groups[status.groups - 1].end if status.groups else np.uint32(0)]
         leader = _set_beam(settings, work, tokens)
         share = 1.0 if ending else settings.word_beam_share
         _name_words(network, model, settings, work, tokens, groups, status.best + share * status.beam)

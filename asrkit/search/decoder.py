@@ -37,6 +37,11 @@ class Beams:
     def __post_init__(self) -> None:
         require(self.beam > 0 and self.lattice >= 0 and self.most_tokens > 0, "positive beams")
 
+    @classmethod
+    def of_width(cls, beam: float) -> Self:
+        """With a cap on tokens that suits the beam."""
+        return cls(beam, int(min(cls.most_tokens * 1.4 ** (beam - cls.beam), 100_000)) + cls.fewest_tokens * (beam < cls.beam))
+
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
@@ -122,11 +127,12 @@ class Search:
         return beam.advance(self.decoder.network, self.decoder.model, self._settings, work, scores, ending)
 
     def lattice(self) -> Lattice:
-        """The paths that end here. If none can, the best one so far, and the lattice is not `complete`."""
+        """End the search. If no path can end here, the lattice holds the best so far and is not `complete`."""
+        latest = self._latest_boundary()
         work, ends, final_costs = self._ended()
         complete = bool(len(ends))
         if not complete:
-            ends, final_costs = self._latest_boundary(), np.zeros(1)
+            ends, final_costs = latest, np.zeros(1)
         return self._lattice(work, ends, final_costs, self.beams.lattice, complete)
 
     def partial(self) -> Lattice:
@@ -134,25 +140,31 @@ class Search:
         return self._lattice(self._work, self._latest_boundary(), np.zeros(1), 0.0, complete=False)
 
     def _ended(self) -> tuple[beam.Workspace, np.ndarray, np.ndarray]:
-        """A copy of the workspace in which paths have ended, their last points, and their final costs."""
-        work = self._work._replace(status=self._work.status.copy(), groups=self._work.groups.copy())
+        """The workspace once paths have ended, their last points, and their final costs."""
+        work, first_link = self._work, self._work.status[0]["links"]
         while not self._run(work, np.zeros((0, 0), np.float32), ending=True):
             work = _with_longer_log(work)
-        new = work.links[self._work.status[0]["links"] : work.status[0]["links"]]
+        new = work.links[first_link : work.status[0]["links"]]
         ends = new["target"][new["rank"] == beam.BOUNDARY]
         final_costs = self.decoder.model.final_costs[work.points["next_arrival"][ends]]
         possible = np.isfinite(final_costs) & (self.frames > 0)
         return work, ends[possible], final_costs[possible]
 
+    def is_pausing(self) -> bool:
+        """Whether the best token is in silence."""
+        leader = self._leader()
+        return leader is None or self.decoder.network.nodes[leader["node"]]["state"] in self.decoder.phones.silence_states
+
+    def _leader(self) -> np.void | None:
+        now, groups = self.frames % 2, self._work.status[0]["groups"]
+        tokens = self._work.tokens[now, : self._work.groups[now, groups - 1]["end"] if groups else 0]
+        return tokens[np.argmin(tokens["cost"] + tokens["ahead"])] if len(tokens) else None
+
     def _latest_boundary(self) -> np.ndarray:
-        work, status = self._work, self._work.status[0]
-        now = self.frames % 2
-        tokens = work.tokens[now, : work.groups[now, status["groups"] - 1]["end"]]
-        if not len(tokens):
+        if (leader := self._leader()) is None:
             return np.zeros(1, int)
-        point = tokens["point"][np.argmin(tokens["cost"] + tokens["ahead"])]
-        links = work.links[: status["links"]]
-        reaching = links[links["target"] == point]
+        point, links = leader["point"], self._work.links[: self._work.status[0]["links"]]
+        reaching = links[np.flatnonzero(links["target"] == point)]
         best = reaching[reaching["cost"].argmin()]
         return np.array([point if best["rank"] == beam.BOUNDARY else best["source"]])
 

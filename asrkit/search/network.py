@@ -19,7 +19,7 @@ import numpy as np
 from asrkit.hmm.context import ALONE, FINAL, INITIAL, INTERNAL, LEFT, MOST_PHONES, RIGHT, SILENCE, pack
 from asrkit.hmm.tree import Tree
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.ragged import join, offsets_by_row
+from asrkit.ragged import distinct, join, offsets_by_row
 
 PLAIN, NAMES_WORDS, BEFORE_WORD, BEFORE_PAUSE, AFTER_PAUSE = range(5)
 """What leaving a node means. The last three cross the boundary between two words."""
@@ -58,15 +58,6 @@ class _Chains:
     last: np.ndarray
 
 
-def _distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One row of each distinct kind, and the kind of each row."""
-    key = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        key = key * (int(column.max(initial=0)) + 1) + column
-    _, examples, kinds = np.unique(key, return_index=True, return_inverse=True)
-    return examples, kinds
-
-
 def _product(*sizes: int) -> np.ndarray:
     return np.indices(sizes).reshape(len(sizes), -1)
 
@@ -97,7 +88,7 @@ class _Builder:
 
         boundary_of_tail = self.add_boundaries(tails, tail_phones, tail_rights, pause.first)
         boundary_of_single = self.add_boundaries(singles, single_phones, single_rights, pause.first)
-        examples, _ = _distinct(singles)
+        examples, _ = distinct(singles)
         row, word = join(single_phones[examples], self.phones[self.offsets[single_words]])
         self.words.append((singles[examples][row], single_words[word], boundary_of_single[examples][row]))
         for junction in (start, after_pause):
@@ -122,7 +113,7 @@ class _Builder:
         chain: list[np.ndarray] = []
         for part, state in enumerate(states.T):
             tags = [apart] if apart is not None and part == states.shape[1] - 1 else []
-            examples, kinds = _distinct(chain[-1] if chain else parents, state, *tags)
+            examples, kinds = distinct(chain[-1] if chain else parents, state, *tags)
             low, high = np.zeros(len(examples), int), np.full(len(examples), len(self.lengths))
             if spans is not None:
                 low, high = spans[examples, 0], spans[examples, 1]
@@ -137,7 +128,7 @@ class _Builder:
     def add_tails(self, words: np.ndarray) -> tuple[np.ndarray, ...]:
         """Returns each word's junction, and the last node, phone and right context of each tail."""
         before, last = self.as_left[self.phones[self.offsets[words + 1] - 2]], self.phones[self.offsets[words + 1] - 1]
-        examples, pair_of_word = _distinct(before, last)
+        examples, pair_of_word = distinct(before, last)
         junctions = self.add_junctions(np.full(len(examples), PLAIN))
         pair, right = _product(len(examples), len(self.rights))
         before, last, right = before[examples][pair], last[examples][pair], self.rights[right]
@@ -147,7 +138,7 @@ class _Builder:
 
     def add_heads_and_bodies(self, words: np.ndarray, junctions: np.ndarray) -> None:
         starts, lengths = self.offsets[words], self.lengths[words]
-        examples, pair_of_word = _distinct(self.phones[starts], self.phones[starts + 1])
+        examples, pair_of_word = distinct(self.phones[starts], self.phones[starts + 1])
         pair_spans = words[examples, None] + np.stack([0 * examples, np.bincount(pair_of_word)], axis=1)
         left, pair = _product(len(self.lefts), len(examples))
         left, first, second = self.lefts[left], self.phones[starts[examples]][pair], self.phones[starts[examples] + 1][pair]
@@ -165,9 +156,9 @@ class _Builder:
             left, centre, right = (self.phones[starts[going] + depth + step] for step in (-1, 0, 1))
             body = self.add_phones(parents[going], pack(left, centre, right, INTERNAL), words[going, None] + [0, 1])
             if depth == 1:
-                distinct, _ = _distinct(body.first)
-                head, branch = join(pair, parents[going][distinct])
-                self.edges.append((heads.last[head], body.first[distinct][branch]))
+                once, _ = distinct(body.first)
+                head, branch = join(pair, parents[going][once])
+                self.edges.append((heads.last[head], body.first[once][branch]))
             else:
                 self.edges.append((parents[going], body.first))
             parents[going] = body.last
@@ -188,30 +179,30 @@ class _Builder:
 
     def add_boundaries(self, ends: np.ndarray, phones: np.ndarray, rights: np.ndarray, pause: np.ndarray) -> np.ndarray:
         """For the last nodes of words, the junction that leads to all that may follow each."""
-        examples, end_of_row = _distinct(ends)
+        examples, end_of_row = distinct(ends)
         follows = np.zeros((len(examples), len(self.rights)), bool)
         follows[end_of_row, self.rights.searchsorted(rights)] = True
         packed = np.packbits(follows, axis=1)
         group = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
         lefts = self.as_left[phones[examples]]
-        distinct, boundary_of_end = _distinct(lefts, group)
-        pausing = follows[distinct, 0]
+        once, boundary_of_end = distinct(lefts, group)
+        pausing = follows[once, 0]
         boundaries = self.add_junctions(np.where(pausing, BEFORE_PAUSE, BEFORE_WORD))
         self.edges.append((boundaries[pausing], np.repeat(pause, pausing.sum())))
-        boundary, opening = np.nonzero(follows[distinct][:, self.rights.searchsorted(self.as_right[self.openings])])
-        self.link_to_roots(boundaries[boundary], lefts[distinct][boundary], self.openings[opening])
+        boundary, opening = np.nonzero(follows[once][:, self.rights.searchsorted(self.as_right[self.openings])])
+        self.link_to_roots(boundaries[boundary], lefts[once][boundary], self.openings[opening])
         return boundaries[boundary_of_end][end_of_row]
 
     def link_to_roots(self, junctions: np.ndarray, lefts: np.ndarray | int, openings: np.ndarray) -> None:
         roots, nodes = map(np.concatenate, zip(*self.roots, strict=True))
-        distinct, _ = _distinct(nodes)
-        junction, root = join(lefts * MOST_PHONES + openings, roots[distinct])
-        self.edges.append((junctions[junction], nodes[distinct][root]))
+        once, _ = distinct(nodes)
+        junction, root = join(lefts * MOST_PHONES + openings, roots[once])
+        self.edges.append((junctions[junction], nodes[once][root]))
 
     def finish(self, tails: np.ndarray, boundaries: np.ndarray) -> Network:
         states, kinds, low, high = map(np.concatenate, zip(*self.new_nodes, strict=True))
         # Widest first, so that span 0 is the whole, and spans that are looked up together lie together.
-        examples, span_of_node = _distinct(np.ceil(np.log2(len(self.lengths) / (high - low))).astype(int), low, high.max() - high)
+        examples, span_of_node = distinct(np.ceil(np.log2(len(self.lengths) / (high - low))).astype(int), low, high.max() - high)
         sources, targets = map(np.concatenate, zip(*self.edges, strict=True))
         sources, targets = np.divmod(np.unique(sources * self.count + targets, return_counts=True)[0], self.count)
         arc_offsets = offsets_by_row(sources, self.count)

@@ -27,7 +27,7 @@ def word_arcs(points: np.ndarray, links: np.ndarray, ends: np.ndarray, final_cos
     behind = np.full(len(points), np.inf)
     totals = points["cost"][ends] + final_costs
     behind[ends] = totals - totals.min()
-    links = links[_within_beam(points, links, behind, float(beam))]
+    links = links.take(np.flatnonzero(_within_beam(points, links, behind, float(beam))))
     naming, crossing = links[links["rank"] != BOUNDARY], links[links["rank"] == BOUNDARY]
     first, second = join(naming["target"], crossing["source"])
     naming, crossing = naming[first], crossing[second]

@@ -1,6 +1,7 @@
 """How often each pronunciation is used, and how likely a pause is beside it (Chen and others, 2015)."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,22 +11,35 @@ from asrkit.training.shard import Shard
 from asrkit.training.speech import TrainingSpeech
 
 SMOOTHING = 2.0
+TIE_BREAK = 0.02
+"""Choosing among homophones is the language model's job, so they share their pauses. Only where it has no
+preference does the commoner word win."""
 
 
 def with_probabilities(lexicon: Lexicon, speech: TrainingSpeech) -> Lexicon:
     """From the last alignment."""
-    count = len(lexicon.word_of)
-    uses, pauses_after, pauses_before, _ = speech.sum("Pronunciations", _counts, pause_after=np.zeros(count))
+    counts = speech.sum("Pronunciations", _counts, pause_after=np.zeros(len(lexicon.word_of)))
+    sounds = _homophones(lexicon)
+    own_uses = counts[0]
+    uses, pauses_after, pauses_before, _ = (np.bincount(sounds, each)[sounds] for each in counts)
     usual = np.clip(pauses_after.sum() / max(uses.sum(), 1), 0.05, 0.95)
     pause_after = (pauses_after + SMOOTHING * usual) / (uses + SMOOTHING)
     # What the words before each word already predict is not counted a second time.
-    *_, predicted = speech.sum("Pauses", _counts, pause_after=pause_after)
+    predicted = np.bincount(sounds, speech.sum("Pauses", _counts, pause_after=pause_after)[-1])[sounds]
     after_pause = (pauses_before + SMOOTHING) / (predicted + SMOOTHING)
     after_speech = (uses - pauses_before + SMOOTHING) / (uses - predicted + SMOOTHING)
-    smoothed = uses + lexicon.probabilities[:, 0]
+    smoothed = own_uses + lexicon.probabilities[:, 0]
     variant = smoothed / np.maximum.reduceat(smoothed, lexicon.word_offsets[:-1])[lexicon.word_of]
+    variant *= ((own_uses + 1) / (uses + 1)) ** TIE_BREAK
     columns = [variant, np.clip(pause_after, 0.01, 0.99), after_pause, after_speech]
     return replace(lexicon, probabilities=np.stack(columns, axis=1).astype(np.float32))
+
+
+def _homophones(lexicon: Lexicon) -> np.ndarray:
+    """A number for each pronunciation, the same for those with the same phones."""
+    numbers: dict[bytes, int] = {}
+    spelled, bounds = lexicon.phones.tobytes(), (lexicon.phone_offsets * lexicon.phones.itemsize).tolist()
+    return np.array([numbers.setdefault(spelled[first:end], len(numbers)) for first, end in pairwise(bounds)])
 
 
 def _counts(shard: Shard, pause_after: np.ndarray) -> np.ndarray:

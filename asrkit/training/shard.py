@@ -18,6 +18,7 @@ from asrkit.hmm.word_graph import WordGraph, word_graph
 from asrkit.lexicon import Lexicon
 from asrkit.ragged import offsets_of
 from asrkit.scorers.posteriors import Posteriors
+from asrkit.storage import digest
 from asrkit.training.transcripts import Script
 
 LONGEST_SECONDS = 600
@@ -76,6 +77,8 @@ class Shard:
         for name, array in arrays.items():
             draft = self.folder / f"{secrets.token_hex(6)}.npy"
             np.save(draft, array)
+            # Renaming over a file would make ext4 wait for the disk.
+            (self.folder / f"{name}.npy").unlink(missing_ok=True)
             draft.replace(self.folder / f"{name}.npy")
 
     def read(self, name: str) -> np.ndarray:
@@ -95,6 +98,9 @@ class Shard:
 
     def unadapted(self, front_end: FrontEnd) -> np.ndarray:
         return np.vstack([front_end.project(each) for each in self.normalised(front_end)])
+
+    def digest(self) -> str:
+        return digest(self.read("cepstra"), self.frame_offsets, self.speaker_offsets, self.word_graph)
 
     @property
     def word_graph(self) -> WordGraph:

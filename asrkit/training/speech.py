@@ -1,6 +1,7 @@
 """The training speech as the stages see it: each method is one pass over all shards."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -77,6 +78,13 @@ class TrainingSpeech:
             self.align(model, model.adaptation.unadapted)
             self.adapt(model, model.adaptation.target, model.adaptation.prior, rounds=3)
         self.align(model)
+
+    def take_in(self, shards: Sequence[Shard], model: Model) -> None:
+        more = TrainingSpeech(shards, self.viterbi)
+        with suppress(AsrkitError):  # none of them could be aligned, which `failures` tells
+            more.meet(model)
+            self.shards = [*self.shards, *more.shards]
+        self.failures = self.failures + more.failures
 
 
 def _project(shard: Shard, front_end: FrontEnd) -> Shard:

@@ -1,60 +1,131 @@
 """The whole recipe, from a corpus to a finished model."""
-import os, time
-from dataclasses import replace
-from pathlib import Path
-import numpy as np
-from asrkit.features import FrontEnd, Mfcc, delta_matrix
-from asrkit.hmm.phone_set import PhoneSet
-from asrkit.language import estimate
-from asrkit.model import Model
-from asrkit.progress import log
-from asrkit.scorers.gmm import GmmScorer
-from asrkit.training import stages, transcripts, sharding, tuning
-from asrkit.training.em import Schedule, run_em
-from asrkit.training.pronunciations import with_probabilities
-from asrkit.training.shard import Take
-from asrkit.training.speech import TrainingSpeech
 
-def train(corpus, lexicon, lm, until, folder, each=lambda *a: None, start=None):
-    t0 = time.process_time()
-    def tick(n): print(f"[{time.process_time()-t0:.1f}] {n}", flush=True)
-    utts = list(corpus)
-    sv = sharding.survey(utts)
-    scripts = [transcripts.script_of(u.text, lexicon, "en") for u in utts]
-    phones = PhoneSet.monophones(lexicon.phone_names)
-    mfcc = Mfcc.default(sv.sample_rate)
-    fe = FrontEnd(mfcc, np.zeros(13, np.float32), 4, delta_matrix(13))
-    from asrkit.language.pronunciation import PronunciationModel
-    model = Model(fe, phones, GmmScorer.single(*np.ones((2, phones.state_count, 39))), phones.bind(lexicon), lm, PronunciationModel.train(lexicon))
-    tick("g2p")
-    unknown = [w for w in transcripts.words_in(scripts) if w not in lexicon]
-    model = replace(model, lexicon=model.lexicon.extended(model.lexicon_of(unknown).entries()))
-    usable, problems = transcripts.pronounceable(utts, scripts, model.lexicon)
-    held = sharding.choose_held_out([u for u, _ in usable], sv.seconds)
-    tick("scripts")
-    speeds = eval(os.environ.get("X_SPEEDS", "[1.0]"))
-    shards, p = sharding.make_shards([Take(u, s, v) for v in speeds for u, s in usable if u.id not in held], sv.seconds, folder / "t", mfcc, model.lexicon)
-    hshards, p2 = sharding.make_shards([Take(u, s) for u, s in usable if u.id in held], sv.seconds, folder / "h", mfcc, model.lexicon)
-    means = [m for s in shards for m in s.speaker_means]
-    model = replace(model, front_end=replace(fe, typical_mean=sum(means[1:], means[0]).mean()))
-    speech = TrainingSpeech(shards)
-    size = stages.Size.for_frames(speech.frame_count // len(speeds))
-    tick(f"features {len(shards)} {speech.frame_count} {size} {len(problems+p+p2)}")
-    for name, stage, share in [("mono", stages.monophones, 1), ("tri", stages.triphones, .5), ("lda", stages.lda_mllt, .6), ("sat", stages.speaker_adaptive, 1)]:
-        if start:
-            if start[0] == name: model, start = start[1], None
-            continue
-        model = stage(model, speech, size if name == until or name=="mono" else size.times(share))
-        tick(f"{name} {model.phones.state_count} {model.history[-1]} fails {len(speech.failures)}")
-        each(name, model)
-        if name == until: break
+import os, time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from asrkit.errors import AsrkitError
+from asrkit.language import LanguageModel, estimate, read_arpa
+from asrkit.lexicon import Lexicon, read_lexicon
+from asrkit.model import Model
+from asrkit.parallel import workers
+from asrkit.progress import log
+from asrkit.storage import digest
+from asrkit.training import stages, tuning
+from asrkit.training.checkpoints import Checkpoints, work_folder
+from asrkit.training.em import Schedule, run_em
+from asrkit.training.mmi import boosted_mmi
+from asrkit.training.preparation import CorpusLike, Material, Prepared, blank_model, prepare, report_skipped
+from asrkit.training.pronunciations import with_probabilities
+from asrkit.training.shard import Shard
+from asrkit.training.speech import TrainingSpeech
+from asrkit.training.stages import Size
+from asrkit.training.transcripts import sentence_of
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    run: Callable[[Model, TrainingSpeech, Size], Model]
+    fewest_minutes: float = 0
+    fewest_seconds_a_speaker: float = 0
+    share: float = 1.0
+    """Of the full model size, where the stage only prepares for a later one."""
+    discriminative: bool = False
+
+
+RECIPE = (
+    Stage("mono", stages.monophones),
+    Stage("tri", stages.triphones, fewest_minutes=3, share=0.4),
+    Stage("lda", stages.lda_mllt, fewest_minutes=5, share=0.5),
+    Stage("sat", stages.speaker_adaptive, fewest_minutes=10, fewest_seconds_a_speaker=4),
+    Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True),
+)
+STAGES = tuple(stage.name for stage in RECIPE)
+
+
+def train(
+    corpus: CorpusLike,
+    lexicon: Lexicon | str | Path | None = None,
+    lm: LanguageModel | str | Path | None = None,
+    *,
+    until: str = "mmi",
+    viterbi: bool = False,
+    jobs: int | None = None,
+    work: str | Path | None = None,
+) -> Model:
+    """Train from a flat start. Without a lexicon words are spelled, and without `lm` the transcripts make one.
+
+    `work` is a folder for features and checkpoints, from which the same call resumes. `viterbi` trains on
+    best paths in place of Baum-Welch's soft counts.
+    """
+    if until not in STAGES:
+        raise AsrkitError(f"unknown stage {until!r}: choose from {', '.join(STAGES)}")
+    with workers(jobs), work_folder(work) as folder:
+        lexicon = read_lexicon(lexicon) if isinstance(lexicon, str | Path) else lexicon
+        lm = read_arpa(lm) if isinstance(lm, str | Path) else lm
+        material = Material.of(corpus)
+        prepared = prepare(blank_model(material, lexicon, lm), material, folder, hold_out=True, speeds=eval(os.environ.get('X_SPEEDS','[1.0]')))
+        model = _with_typical_mean(prepared.model, prepared.shards)
+        everything = prepared.shards + prepared.held_out
+        plan = _plan(until, everything, model.frame_seconds)
+        if lm is None:
+            model = replace(model, language_model=_language_model(model.lexicon, everything))
+            lm = _language_model(model.lexicon, prepared.shards)  # it must not know the held-out sentences
+
+        checkpoints = Checkpoints(folder, digest(model, until, viterbi, [shard.digest() for shard in everything]))
+        done, resumed = checkpoints.latest([stage.name for stage in plan])
+        model, size = resumed or model, Size.for_frames(sum(shard.frame_count for shard in everything) // len(eval(os.environ.get('X_SPEEDS','[1.0]'))))
+        last_plain = [stage for stage in plan if not stage.discriminative][-1]
+        failures = []
+        for stage in plan[done:]:
+            began = time.monotonic()
+            speech = TrainingSpeech(everything if stage.discriminative else prepared.shards, viterbi)
+            model = stage.run(model, speech, size if stage is last_plain else size.times(stage.share))
+            if stage is last_plain:
+                model = _finished(model, speech, prepared, lm)
+            failures = speech.failures
+            sizes = f"{model.phones.state_count:,} states, {len(model.gmm.weights):,} Gaussians"
+            log.info(f"Trained {stage.name} in {time.monotonic() - began:.0f} s: {sizes}")
+            if work is not None:
+                checkpoints.save(stage.name, model)
+        report_skipped(prepared.problems + failures)
+    return model
+
+
+def _plan(until: str, shards: Sequence[Shard], frame_seconds: float) -> list[Stage]:
+    seconds = sum(shard.frame_count for shard in shards) * frame_seconds
+    speakers = sum(len(shard.speaker_means) for shard in shards)
+    log.info(f"Training on {seconds / 60:,.1f} minutes in {sum(len(shard.takes) for shard in shards):,} utterances")
+    plan = []
+    for stage in RECIPE[: STAGES.index(until) + 1]:
+        if seconds < 60 * stage.fewest_minutes:
+            log.info(f"Skipping {stage.name}: it needs {stage.fewest_minutes} minutes of speech")
+        elif seconds < speakers * stage.fewest_seconds_a_speaker:
+            log.info(f"Skipping {stage.name}: it needs {stage.fewest_seconds_a_speaker} s from each speaker")
+        else:
+            plan.append(stage)
+    return plan
+
+
+def _with_typical_mean(model: Model, shards: Sequence[Shard]) -> Model:
+    first, *others = (mean for shard in shards for mean in shard.speaker_means)
+    return replace(model, front_end=replace(model.front_end, typical_mean=sum(others, first).mean()))
+
+
+def _language_model(lexicon: Lexicon, shards: Sequence[Shard]) -> LanguageModel:
+    sentences = (sentence_of(take.script, lexicon) for shard in shards for take in shard.takes)
+    return estimate(sentences, extra_words=lexicon.words)
+
+
+def _finished(model: Model, speech: TrainingSpeech, prepared: Prepared, tuning_lm: LanguageModel) -> Model:
+    """Learn the lexicon's probabilities, tune on the held-out speech, and then learn from that too."""
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
-    if not os.environ.get("X_NOTUNE"):
-        model = tuning.tuned(model, tuning.held_out_lattices(model, hshards, lm))
-    tick("tuned")
-    h = TrainingSpeech(hshards); h.meet(model)
-    speech.shards = [*speech.shards, *h.shards]
-    model = run_em(model, speech, Schedule("all", 2))
-    if model.adaptation: model = stages.with_adaptation(model, speech)
-    tick("done")
-    return model, speech
+    if not prepared.held_out:
+        log.info("Keeping the usual LM weight: there is too little speech to hold some out")
+        return model
+    model = tuning.tuned(model, tuning.held_out_lattices(model, prepared.held_out, tuning_lm))
+    speech.take_in(prepared.held_out, model)
+    model = run_em(model, speech, Schedule(model.history[-1].stage, iterations=3))
+    return stages.with_adaptation(model, speech) if model.adaptation else model

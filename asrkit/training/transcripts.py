@@ -39,12 +39,17 @@ def sentence_of(script: Script, lexicon: Lexicon) -> list[str]:
     return [lexicon.words[number] for number in numbers if number is not None]
 
 
-def spelled_lexicon(counts: Counter[str]) -> Lexicon:
-    """Each word in its commonest spelling, pronounced letter by letter."""
+def commonest_spellings(counts: Counter[str], lacking_in: Container[str] = ()) -> list[str]:
+    """One spelling of each word, such as "the" for "The" too."""
     spellings: dict[str, str] = {}
     for word, _ in counts.most_common():
         spellings.setdefault(fold(word), word)
-    return Lexicon.from_entries(Entry(word, letters) for word in spellings.values() if (letters := spelling(word)))
+    return [word for word in spellings.values() if word not in lacking_in]
+
+
+def spelled_lexicon(counts: Counter[str]) -> Lexicon:
+    """Each word pronounced letter by letter."""
+    return Lexicon.from_entries(Entry(word, spelling(word)) for word in commonest_spellings(counts))
 
 
 def pronounceable(

@@ -50,7 +50,7 @@ def _decode(batch: list[tuple[list[str], np.ndarray]], passes: Passes) -> list[H
 
 
 def word_errors(heard: Sequence[Heard], weights: Weights) -> int:
-    best = ([fold(word.word) for word in replace(lattice, weights=weights).best_path()] for _, lattice in heard)
+    best = ([fold(word) for word in replace(lattice, weights=weights).best_words()] for _, lattice in heard)
     return sum(edit_distance(words, found)["total"] if words else len(found) for (words, _), found in zip(heard, best, strict=True))
 
 

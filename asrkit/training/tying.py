@@ -17,7 +17,8 @@ from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_update import floored
 from asrkit.training.shard import Alignment
 
-FEWEST_FRAMES = 60.0
+import os
+FEWEST_FRAMES = float(os.environ.get("X_FEW", 60))
 LEAST_GAIN = 250.0
 MOST_CLUSTERS = 100
 _POSITION_QUESTIONS = ((0,), (1,), (2,), (3,), (1, 3), (2, 3))

@@ -1,0 +1,28 @@
+"""`asrkit adapt`"""
+
+from pathlib import Path
+
+import click
+
+from asrkit.cli import options
+
+
+@click.command()
+@options.corpora
+@options.new_model
+@options.model
+@options.encoding
+@options.channel
+@options.allow_pipes
+@options.jobs
+def adapt(
+    corpora: tuple[Path, ...], output: Path, model: Path | None, encoding: str, channel: int | None, allow_pipes: bool, jobs: int | None
+) -> None:
+    """Adapt a model to a voice, a microphone or a domain, from a few minutes of transcribed speech."""
+    from asrkit.corpus import read_inputs
+    from asrkit.model import BUNDLED, Model
+    from asrkit.training.adapt import adapt
+
+    with options.writing_model(output, model or BUNDLED):
+        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
+        adapt(Model.load(model), corpus, jobs=jobs).save(output)

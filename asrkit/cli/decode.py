@@ -1,0 +1,81 @@
+"""`asrkit decode`"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from asrkit.cli import options
+from asrkit.cli.results import Listening, listening_options
+
+if TYPE_CHECKING:
+    from asrkit.recognition.recognizer import Recognizer
+    from asrkit.transcript import Transcript
+
+
+@click.command()
+@listening_options
+@click.option("--grammar", type=options.EXISTING_FILE, help="JSGF, or a phrase a line. Only these are recognised.")
+@click.option("--no-reject", is_flag=True, help="Always take the grammar's closest phrase.")
+@click.option("--rescore", type=options.EXISTING_FILE, help="A larger ARPA model, to apply to the lattices.")
+@click.option("--lattices", type=options.NEW, help="Also write each lattice into this folder, as HTK SLF.")
+@click.option("--beam", type=click.FloatRange(1, 100), help="Narrower is faster and less accurate.  [default: 13]")
+@click.option("--rate", type=click.IntRange(1000), default=16000, help="Of raw 16-bit samples on standard input.")
+@click.option("--partial", is_flag=True, help="With - and JSON: also write partial results.")
+def decode(
+    grammar: Path | None, no_reject: bool, rescore: Path | None, lattices: Path | None, beam: float | None, rate: int, partial: bool, **given: Any
+) -> None:
+    """Transcribe audio files or corpora. `-` streams from standard input."""
+    run = Listening(**given)
+    streaming = Path("-") in run.inputs
+    if streaming and (len(run.inputs) > 1 or rescore):
+        raise click.UsageError("- cannot be combined with other inputs, or with --rescore")
+    if grammar and rescore:
+        raise click.UsageError("--rescore applies to a language model, not to a --grammar")
+    from asrkit.language import read_arpa, read_grammar
+    from asrkit.search import Beams
+
+    corpus = None if streaming else run.corpus()
+    phrases = grammar and read_grammar(grammar, given["encoding"])
+    recognizer = run.recognizer(grammar=phrases, reject=not no_reject, beams=beam and Beams.of_width(beam))
+    protected = run.protected(corpus, grammar, rescore)
+    with run.workers():
+        if corpus is None:
+            transcripts = _streamed(recognizer, rate, given["channel"], partial)
+        else:
+            larger = rescore and read_arpa(rescore, given["encoding"])
+            transcripts = run.succeeded(chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger)))
+        run.write(_saving_lattices(transcripts, lattices) if lattices else transcripts, protected, "text")
+    run.exit()
+
+
+def _streamed(recognizer: "Recognizer", raw_rate: int, channel: int | None, partial: bool) -> Iterator["Transcript"]:
+    from asrkit.audio import read_stream
+
+    rate = recognizer.model.front_end.mfcc.sample_rate
+    stream = recognizer.stream(rate)
+
+    def results() -> Iterator["Transcript"]:
+        try:
+            for chunk in read_stream(sys.stdin.buffer, rate, raw_rate, channel):
+                yield from stream.feed(chunk)
+        except KeyboardInterrupt:  # the usual way to stop a microphone
+            pass
+        yield from stream.finish()
+
+    return (replace(result, id="stdin") for result in results() if result.final or partial)
+
+
+def _saving_lattices(transcripts: Iterable["Transcript"], path: Path) -> Iterator["Transcript"]:
+    from asrkit.lattice.slf import write_slf
+    from asrkit.output.destination import OutputFolder
+
+    folder = OutputFolder(path, ".slf", ())
+    for transcript in transcripts:
+        if transcript.lattice:
+            write_slf(transcript.lattice, folder.file_for(transcript.id), transcript.id)
+        yield transcript

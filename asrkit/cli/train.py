@@ -1,0 +1,42 @@
+"""`asrkit train`"""
+
+from pathlib import Path
+
+import click
+
+from asrkit.cli import options
+
+
+@click.command()
+@options.corpora
+@options.new_model
+@options.lexicon
+@options.lm
+@click.option(
+    "--until", type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]), default="mmi", help="Stop after this stage."
+)
+@click.option("--viterbi", is_flag=True, help="Train on best paths in place of Baum-Welch's soft counts.")
+@options.encoding
+@options.channel
+@options.allow_pipes
+@options.jobs
+@options.scheduler
+def train(
+    corpora: tuple[Path, ...], output: Path, lexicon: Path | None, lm: Path | None, until: str, viterbi: bool,
+    encoding: str, channel: int | None, allow_pipes: bool, jobs: int | None, scheduler: str | None,
+) -> None:  # fmt: skip
+    """Train a model on transcribed speech.
+
+    Without --lexicon words are pronounced as they are spelled, and without --lm the transcripts make one.
+    If training is interrupted, the same command resumes it.
+    """
+    from asrkit.corpus import read_inputs
+    from asrkit.language import read_arpa
+    from asrkit.lexicon import read_lexicon
+    from asrkit.parallel import workers
+    from asrkit.training.train import train
+
+    with options.writing_model(output) as work, workers(jobs, scheduler):
+        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
+        words, sentences = lexicon and read_lexicon(lexicon, encoding), lm and read_arpa(lm, encoding)
+        train(corpus, words, sentences, until=until, viterbi=viterbi, work=work).save(output)

@@ -1,0 +1,1 @@
+"""Forced alignment of text that may not match its recording, at any length."""

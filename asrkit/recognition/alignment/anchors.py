@@ -1,0 +1,83 @@
+"""Cutting a long recording and its text into stretches that belong together.
+
+The recording is recognised with a language model made from its own text. Wherever several words in a row
+agree with the text, both can be cut.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from asrkit.language import LanguageModel, estimate, interpolate, unigram_model
+from asrkit.language.model import MARKERS
+from asrkit.text import fold
+
+ANCHOR_WORDS = 4
+FILLER_WORDS, FILLER_SHARE = 500, 0.1
+SHORTEST_FRAMES, USUAL_FRAMES, LONGEST_FRAMES = 400, 1500, 6000
+_EDGE_TOKENS = 100
+
+
+class Cut(NamedTuple):
+    frame: int
+    token: int
+    pause: int = 0
+
+
+class Stretch(NamedTuple):
+    frames: slice
+    tokens: slice
+
+
+def biased_model(words: Sequence[str], general: LanguageModel) -> LanguageModel:
+    """Mostly the text. A few common words give other speech somewhere else to go."""
+    own = estimate([words], order=3)
+    listed = slice(*general.arc_offsets[:2])
+    commonest = np.argsort(general.arc_costs[listed])[:FILLER_WORDS]
+    pairs = zip(general.arc_words[listed][commonest], general.arc_costs[listed][commonest], strict=True)
+    fillers = {general.words[word]: float(np.exp(-cost)) for word, cost in pairs if word >= len(MARKERS)}
+    return interpolate(own, unigram_model(fillers), FILLER_SHARE) if fillers else own
+
+
+def find_cuts(words: Sequence[str], tokens: Sequence[int], heard: Sequence[tuple[str, int, int]]) -> Iterator[Cut]:
+    """From the text's words with the token of each, and the words heard with their first and end frames."""
+    for block in Levenshtein.opcodes(list(map(fold, words)), [fold(word) for word, _, _ in heard]):
+        length = block.src_end - block.src_start
+        if block.tag == "equal" and length >= ANCHOR_WORDS:
+            for step in range(2, length - 1):
+                written, (_, _, before), (_, after, _) = block.src_start + step, *heard[block.dest_start + step - 1 :][:2]
+                if tokens[written] != tokens[written - 1]:
+                    yield Cut((before + after) // 2, tokens[written], after - before)
+
+
+def stretches(cuts: Sequence[Cut], frames: int, tokens: int) -> Iterator[Stretch]:
+    for first, last in pairwise([*_chosen(cuts), Cut(frames, tokens)]):
+        if last.frame - first.frame <= LONGEST_FRAMES:
+            yield Stretch(slice(first.frame, last.frame), slice(first.token, last.token))
+            continue
+        # With no anchor for so long, only the ends can hold any of the text.
+        bounds = np.linspace(first.frame, last.frame, (last.frame - first.frame) // (LONGEST_FRAMES // 2) + 1).astype(int)
+        middle = (first.token + last.token) // 2
+        opening = slice(first.token, min(first.token + _EDGE_TOKENS, middle if last.token < tokens else last.token))
+        closing = slice(max(last.token - _EDGE_TOKENS, opening.stop), last.token)
+        if first.frame == 0 and last.token < tokens:  # what precedes the first anchor is spoken just before it
+            opening, closing = slice(0, 0), slice(max(0, last.token - _EDGE_TOKENS), last.token)
+        texts = [opening, *[slice(0, 0)] * (len(bounds) - 3), closing]
+        yield from map(Stretch, map(slice, bounds[:-1].tolist(), bounds[1:].tolist()), texts)
+
+
+def _chosen(cuts: Sequence[Cut]) -> Iterator[Cut]:
+    """The longest pause within the usual length of the last cut, or else the nearest cut on either side."""
+    last, upcoming = Cut(0, 0), 0
+    yield last
+    while upcoming < len(cuts):
+        end = upcoming + 1
+        while end < len(cuts) and cuts[end].frame <= last.frame + USUAL_FRAMES:
+            end += 1
+        roomy = [each for each in range(upcoming, end) if cuts[each].frame >= last.frame + SHORTEST_FRAMES]
+        best = max(roomy, key=lambda each: cuts[each].pause, default=end - 1)
+        last, upcoming = cuts[best], best + 1
+        yield last

@@ -1,0 +1,36 @@
+"""How well each state fits each frame, against how well any speech could."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asrkit.recognition.passes import Speech
+from asrkit.ragged import gather_rows, offsets_of
+from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.gmm_update import sum_by_state
+from asrkit.scorers.protocol import StateScorer, score_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    scorer: StateScorer
+
+    @cached_property
+    def _background(self) -> StateScorer:
+        """A GMM with one Gaussian a state finds a frame's best state for a fraction of the work."""
+        if not isinstance(gmm := self.scorer, GmmScorer):
+            return gmm
+        means = sum_by_state(gmm, gmm.weights[:, None] * gmm.means)
+        spreads = gmm.variances + (gmm.means - means[gmm.state_of]) ** 2
+        return GmmScorer.single(means, sum_by_state(gmm, gmm.weights[:, None] * spreads))
+
+    def scores(self, speech: Speech, states: np.ndarray) -> np.ndarray:
+        """(frames, given states) log-likelihoods, less that of the best of all states."""
+        if isinstance(gmm := self.scorer, GmmScorer):
+            _, kept = gather_rows(gmm.offsets, states)
+            offsets = offsets_of(np.diff(gmm.offsets)[states])
+            scores = GmmScorer(offsets, gmm.weights[kept], gmm.means[kept], gmm.variances[kept]).log_likelihoods(speech.features)
+            best = np.concatenate([block.max(axis=1) for block in score_blocks(self._background, speech.features)])
+            return scores - best[:, None]
+        return np.vstack([block[:, states] - block.max(axis=1, keepdims=True) for block in score_blocks(gmm, speech.features)])

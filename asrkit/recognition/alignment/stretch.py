@@ -1,0 +1,107 @@
+"""Aligning up to a minute of speech with text that may have too many words, or too few.
+
+Two kinds of arc join the transcript's graph. A skip is a pause that passes over tokens. A gap loops between
+two tokens on a state that fits any speech fairly, and no speech as well as the right words do.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import os
+
+from asrkit.hmm.context import CENTRE, SILENCE, STATES_PER_PHONE, field
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
+from asrkit.hmm.phone_set import PhoneSet
+from asrkit.hmm.state_graph import StateGraph, expand
+from asrkit.hmm.word_graph import PAUSE, Reading, WordGraph, word_graph
+from asrkit.lexicon import Lexicon
+from asrkit.recognition.alignment.evidence import Judge
+from asrkit.recognition.passes import Speech
+
+# Log-likelihoods, all.
+GAP_PER_FRAME = float(os.environ.get("X_GAPF", 5.0))
+GAP_COST, SKIP_COST = float(os.environ.get("X_GAP", 90.0)), float(os.environ.get("X_SKIP", 90.0))
+_SCALE = 0.25  # so that the widest beam spans several gaps and skips
+_BEAMS = (90.0, 250.0, WIDEST_BEAM)
+_MUTE_COST = 100.0
+_UNCERTAINTY_SCALE = 0.1
+"""Neighbouring frames are not independent, so unscaled posteriors would be far too sure."""
+SHORTEST_GAP_FRAMES = 10
+
+PHONE = np.dtype([("token", "i8"), ("phone", "i8"), ("start", "i8"), ("end", "i8"), ("score", "f8"), ("start_spread", "f8"), ("end_spread", "f8")])
+
+
+class Placement(NamedTuple):
+    """In frames."""
+
+    phones: np.ndarray
+    """Records of PHONE, in order, without pauses."""
+    gaps: np.ndarray
+    """For each frame, whether it is speech without text."""
+    states: np.ndarray
+    """For each frame of a word its state, and otherwise -1."""
+
+
+def place(tokens: Sequence[Sequence[Reading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, judge: Judge) -> Placement:
+    length = len(speech.features)
+    if length < STATES_PER_PHONE:
+        return Placement(np.zeros(0, PHONE), np.zeros(length, bool), np.full(length, -1))
+    words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
+    graph = expand(words, lexicon, phone_set, _SCALE * penalties)
+    states, columns = np.unique(graph.hmm.states, return_inverse=True)
+    scores = judge.scores(speech, states)
+    if speech.mute is not None:
+        scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_MUTE_COST)
+    pausing = scores[:, np.isin(states, phone_set.silence_states)].max(axis=1)
+    emissions = Emissions.of_table(np.column_stack([scores, np.maximum(pausing - 0.1, -GAP_PER_FRAME)]))
+    columns[is_gap[graph.arcs]] = len(states)
+    hmm = graph.hmm._replace(states=columns.astype(np.int32))
+    nodes = occupy(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
+    if not len(nodes):  # the recording stops within a word that the beam had settled on
+        return Placement(np.zeros(0, PHONE), pausing < -GAP_PER_FRAME, np.full(length, -1))
+
+    visits = np.flatnonzero(np.diff(nodes, prepend=-1))
+    starts, firsts = visits[::STATES_PER_PHONE], nodes[visits[::STATES_PER_PHONE]]
+    phones = np.zeros(len(starts), PHONE)
+    phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
+    phones["start"], phones["end"] = starts, np.append(starts[1:], length)
+    phones["score"] = np.add.reduceat(emissions.frames[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
+    spreads = _boundary_spreads(columns[nodes[visits]], emissions)
+    phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
+    spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
+    gaps = is_gap[graph.arcs[nodes]] & (pausing < -GAP_PER_FRAME)
+    return Placement(phones[phones["phone"] != SILENCE], gaps, np.where(spoken, graph.hmm.states[nodes], -1))
+
+
+def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.ndarray, np.ndarray]:
+    """The graph, each arc's penalty, and whether it is a gap."""
+    pauses = words.pronunciations == PAUSE
+    places = words.sources[pauses][np.unique(words.tokens[pauses], return_index=True)[1]]
+    # A skip of any length is a few jumps of one octal digit each, and one jump from the start or to the end.
+    jumps = [digit * 8**power for power in range(6) for digit in range(1, 8) if digit * 8**power <= count]
+    skips = {(first, first + jump) for jump in jumps for first in range(count + 1 - jump)}
+    skips |= {(0, last) for last in range(1, count + 1)} | {(first, count) for first in range(count)}
+    firsts, lasts = np.array([*sorted(skips), *zip(range(count + 1), range(count + 1), strict=True)]).T
+    graph = words._replace(
+        sources=np.append(words.sources, places[firsts]),
+        targets=np.append(words.targets, places[lasts]),
+        pronunciations=np.append(words.pronunciations, np.full(len(firsts), PAUSE)),
+        tokens=np.append(words.tokens, lasts),
+    )
+    plain = np.zeros(len(pauses))
+    return graph, np.append(plain, np.where(firsts == lasts, GAP_COST, SKIP_COST)), np.append(plain, firsts == lasts) > 0
+
+
+def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
+    """The standard deviation of the frame at which each phone of a chain of states ends, by forward-backward."""
+    count, nodes = len(chain), np.arange(len(chain))
+    sources, targets = np.concatenate([nodes, nodes[:-1], [count]]), np.concatenate([nodes, nodes[1:], [0]])
+    hmm = StateGraph.from_edges(chain, sources, targets, np.ones(len(sources)), (np.arange(count + 1) == count - 1) * 1.0)
+    found = occupy(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
+    leaving = np.maximum(found.weights - found.stays, 0).astype(np.float64)
+    mass, total, squares = (np.bincount(found.nodes, leaving * found.frames.astype(float) ** power, count) for power in range(3))
+    mass = np.maximum(mass, 1e-9)
+    variances = np.maximum(squares / mass - (total / mass) ** 2, 0) + 1 / 12  # a boundary lies anywhere in its frame
+    return np.sqrt(variances[STATES_PER_PHONE - 1 :: STATES_PER_PHONE])

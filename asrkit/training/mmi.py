@@ -1,0 +1,134 @@
+"""Boosted maximum mutual information (Povey and others, 2008).
+
+Maximum likelihood learns only from the right words. MMI also moves each Gaussian away from the frames that
+it wins for the wrong ones, which a lattice made with a weak language model lists. Paths are boosted by
+their phone errors, which asks for a wider margin from worse mistakes. The update is extended Baum-Welch:
+
+    μ' = (Σγx of the transcripts − Σγx of the lattices + D μ) / (Σγ − Σγ + D)
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import os
+E = lambda k, d: type(d)(os.environ.get(k, d))
+
+from asrkit.hmm.context import SILENCE
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.phone_set import PhoneSet
+from asrkit.language import unigram_model
+from asrkit.lattice import Lattice, Weights
+from asrkit.lattice.lattice import ARC_FIELDS
+from asrkit.lattice.states import align_arcs
+from asrkit.lexicon import Lexicon
+from asrkit.model import Iteration, Model
+from asrkit.parallel import Additive, parallel_map
+from asrkit.progress import progress
+from asrkit.scorers import gmm_update
+from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.gmm_statistics import GmmStatistics, accumulate
+from asrkit.scorers.posteriors import Posteriors
+from asrkit.scorers.protocol import score_blocks
+from asrkit.search import Beams, Decoder
+from asrkit.training.shard import Shard
+from asrkit.training.speech import TrainingSpeech
+from asrkit.training.stages import Size
+from asrkit.training.transcripts import sentence_of
+
+ITERATIONS = 4
+LATTICE_WEIGHTS = Weights(language=E("X_LW", 14.0))
+LATTICE_BEAMS = Beams(beam=E("X_LB", 11.0), most_tokens=E("X_LT", 2500), lattice=E("X_LL", 7.0))
+_LEAST_POSTERIOR = 1e-3
+
+
+@dataclass(frozen=True)
+class MmiStatistics(Additive):
+    right: GmmStatistics
+    """Where the transcripts hold a state more than the lattices do."""
+    wrong: GmmStatistics
+    frame_accuracy: float
+
+
+def boosted_mmi(model: Model, speech: TrainingSpeech, size: Size) -> Model:
+    speech.meet(model)
+    lexicon = write_lattices(model, speech)
+    for _ in progress(range(ITERATIONS), "mmi"):
+        model = mmi_iteration(model, speech, lexicon)
+    return model
+
+
+def write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
+    """Decode the training speech with a unigram model of its words. Returns the lattices' lexicon."""
+    counts = Counter(word for shard in speech.shards for take in shard.takes for word in sentence_of(take.script, model.lexicon))
+    unigrams = unigram_model(counts)
+    decoder = Decoder.build(model.phones, model.lexicon_of(counts), unigrams)
+    list(parallel_map(partial(_write_lattice, decoder=decoder, gmm=model.gmm), speech.shards, "Lattices"))
+    return decoder.lexicon
+
+
+def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer) -> None:
+    """One lattice for the whole shard, with its times in frames."""
+    features = shard.features
+    parts = [
+        decoder.decode(score_blocks(gmm, features[frames]), LATTICE_WEIGHTS, LATTICE_BEAMS, frame_seconds=1).shifted(frames.start)
+        for frames in shard.utterance_frames()
+    ]
+    lattice = Lattice.chain(parts)
+    shard.write(**{f"lattice-{name}": getattr(lattice, name) for name in ("times", *ARC_FIELDS)})
+    shard.write(decoded=np.repeat([part.complete for part in parts], np.diff(shard.frame_offsets)))
+
+
+def mmi_iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
+    speech.align(model, viterbi=True)
+    statistics = speech.sum("MMI", _statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon)
+    point = Iteration("mmi", len(model.gmm.weights), statistics.frame_accuracy / speech.frame_count)
+    return replace(model, scorer=extended_baum_welch(model.gmm, statistics), history=(*model.history, point))
+
+
+def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon) -> MmiStatistics:
+    from scipy.sparse import csr_array
+
+    features, aligned = shard.features, shard.alignment.tied(phones.tree)
+    reference = np.full(len(features), -1, np.int32)
+    reference[aligned.frames] = aligned.states
+    usable = (reference >= 0) & shard.read("decoded")
+
+    fields = {name: shard.read(f"lattice-{name}") for name in ("times", *ARC_FIELDS)}
+    lattice = Lattice(lexicon.words, weights=Weights(E("X_KAPPA", 14.0)), **fields)
+    paths = align_arcs(lattice, lexicon, phones, Emissions.of(gmm, features), frame_seconds=1)
+    owners, frames = paths.owners_and_frames()
+    phone_of = phones.tree.phone_of_states().astype(np.int16)
+    said = phone_of[paths.states]
+    errors = np.bincount(owners[(said != phone_of[reference][frames]) & (said != SILENCE)], minlength=len(paths.starts))
+    boosted = replace(lattice, acoustic=paths.acoustic, language=lattice.language - E("X_BOOST", 0.1) * errors[paths.of_arc])
+    weights = np.bincount(paths.of_arc, boosted.posteriors()).astype(np.float32)[owners]
+
+    # What both agree on cancels, which leaves little to accumulate and steadies the update.
+    kept, shape = (weights > _LEAST_POSTERIOR) & usable[frames], (len(features), gmm.state_count)
+    rivals = csr_array((weights[kept], (frames[kept], paths.states[kept])), shape)
+    truth = csr_array((rivals.sum(axis=1)[usable], (np.flatnonzero(usable), reference[usable])), shape)
+    difference = (truth - rivals).tocsc().tocoo()
+    signed = Posteriors(difference.row, difference.col, np.abs(difference.data))
+    right, wrong = (accumulate(gmm, features, signed.select(sign * difference.data > _LEAST_POSTERIOR)) for sign in (1, -1))
+    return MmiStatistics(right, wrong, float(usable.sum() - wrong.counts.sum()))
+
+
+def extended_baum_welch(gmm: GmmScorer, statistics: MmiStatistics) -> GmmScorer:
+    right, wrong = statistics.right, statistics.wrong
+    means, variances = gmm.means.astype(np.float64), gmm.variances.astype(np.float64)
+    # The differences, about the old means and in units of the old deviations.
+    counts, sums = (right.counts - wrong.counts)[:, None], right.sums - wrong.sums
+    firsts = (sums - counts * means) / np.sqrt(variances)
+    seconds = (right.squares - wrong.squares - 2 * means * sums + counts * means**2) / variances
+    # The new variance is positive where D exceeds the larger root of (seconds + D)(counts + D) = firsts².
+    least = (np.sqrt((seconds - counts) ** 2 + 4 * firsts**2) - seconds - counts).max(axis=1) / 2
+    steadiness = (np.maximum(E("X_E", 2.0) * wrong.counts, 2 * least) + E("X_TAU", 50.0))[:, None]
+    shifts = firsts / (counts + steadiness)
+    scales = (seconds + steadiness) / (counts + steadiness) - shifts**2
+    return replace(
+        gmm,
+        means=(means + shifts * np.sqrt(variances)).astype(np.float32),
+        variances=gmm_update.floored(variances * scales, gmm.weights).astype(np.float32),
+    )
