@@ -1,0 +1,130 @@
+"""Where alignments are most likely wrong.
+
+A doubtful stretch is a run of unspoken words, speech without text and words that fit their sound badly.
+Stretches are ranked by about how many words are at stake, a word counting more the worse it fits.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from textwrap import shorten
+from typing import Literal, NamedTuple
+
+from asrkit.corpus import Problem, Utterance
+from asrkit.transcript import Transcript
+
+DOUBTFUL_SCORE = -5.0
+MOST_KEPT = 200
+_MOST_LISTED = 5
+_CONTEXT_WORDS = 5
+_WORD_SECONDS = 0.35
+_REASONS = {"unspoken": "text not spoken", "gap": "speech without text", "poor": "poor fit"}
+
+
+class Piece(NamedTuple):
+    """A word, or a gap. An unspoken word takes no time, just after the piece before it."""
+
+    kind: Literal["fine", "poor", "unspoken", "gap"]
+    text: str
+    start: float
+    end: float
+    score: float | None = None
+
+    @property
+    def weight(self) -> float:
+        if self.kind == "gap":
+            return (self.end - self.start) / _WORD_SECONDS
+        return 1.0 if self.score is None else self.score / DOUBTFUL_SCORE
+
+
+@dataclass(frozen=True)
+class Doubt:
+    id: str
+    weight: float
+    before: tuple[Piece, ...]
+    pieces: tuple[Piece, ...]
+    after: tuple[Piece, ...]
+
+    @property
+    def place(self) -> str:
+        minutes, seconds = divmod(round(self.pieces[0].start, 1), 60)
+        return f"{self.id} at {minutes:.0f}:{seconds:04.1f}"
+
+    @property
+    def reason(self) -> str:
+        kinds = {piece.kind for piece in self.pieces}
+        return ", ".join(reason for kind, reason in _REASONS.items() if kind in kinds)
+
+    def __str__(self) -> str:
+        text = shorten(" ".join(piece.text for piece in self.pieces), 50, placeholder=" ...")
+        extent = f'"{text}"' if text else f"{self.pieces[-1].end - self.pieces[0].start:.1f} s"
+        return f"{self.place}: {self.reason}: {extent}"
+
+
+class Doubts:
+    """Counts a corpus's results as they pass, and keeps the failures and the most doubtful stretches."""
+
+    def __init__(self, corpus: Iterable[Utterance]):
+        self.utterances = {utterance.id: utterance for utterance in corpus}
+        self.failures: list[Problem] = []
+        self.worst: list[Doubt] = []
+        """At most MOST_KEPT, the most doubtful first."""
+        self.aligned = self.stretches = 0
+        self.kinds: Counter[str] = Counter()
+
+    def noting(self, results: Iterable[Transcript | Problem]) -> Iterator[Transcript | Problem]:
+        for result in results:
+            self.note(result)
+            yield result
+
+    def note(self, result: Transcript | Problem) -> None:
+        if isinstance(result, Problem):
+            self.failures.append(result)
+            return
+        pieces = tuple(_pieces(result))
+        found = list(_doubts(result.id, pieces))
+        self.aligned += 1
+        self.stretches += len(found)
+        self.kinds.update(piece.kind for piece in pieces)
+        if found:
+            self.worst = heapq.nlargest(MOST_KEPT, self.worst + found, key=lambda doubt: doubt.weight)
+
+    def totals(self) -> list[str]:
+        kinds, failed = self.kinds, len(self.failures)
+        return [
+            f"Aligned {self.aligned} of {self.aligned + failed}; {failed} failed.",
+            f"Words: {kinds['fine'] + kinds['poor']} placed, of which {kinds['poor']} fit poorly; "
+            f"{kinds['unspoken']} not spoken. Stretches of speech without text: {kinds['gap']}.",
+        ]
+
+    def summary(self) -> list[str]:
+        listed = [f"  {doubt}" for doubt in self.worst[:_MOST_LISTED]]
+        heading = f"Most doubtful ({len(listed)} of {self.stretches}):"
+        return self.totals() + ([heading, *listed] if listed else [])
+
+
+def _pieces(transcript: Transcript) -> Iterator[Piece]:
+    """Words and gaps, in order. Bare punctuation is left out: nobody expects to hear it."""
+    gaps = [Piece("gap", "", start, end) for start, end in reversed(transcript.gaps or ())]
+    now = transcript.start
+    for word in transcript.words:
+        if word.start is not None and word.end is not None:
+            while gaps and gaps[-1].start < word.start:
+                yield gaps.pop()
+            poor, now = (word.score or 0) < DOUBTFUL_SCORE, word.end
+            yield Piece("poor" if poor else "fine", word.word, word.start, word.end, word.score)
+        elif any(map(str.isalnum, word.word)):
+            yield Piece("unspoken", word.word, now, now)
+    yield from reversed(gaps)
+
+
+def _doubts(id: str, pieces: tuple[Piece, ...]) -> Iterator[Doubt]:
+    end = 0
+    for fine, group in groupby(pieces, key=lambda piece: piece.kind == "fine"):
+        run = tuple(group)
+        start, end = end, end + len(run)
+        if not fine:
+            before, after = pieces[max(0, start - _CONTEXT_WORDS) : start], pieces[end : end + _CONTEXT_WORDS]
+            yield Doubt(id, sum(piece.weight for piece in run), before, run, after)
