@@ -1,0 +1,92 @@
+"""One HTML page, with its sound inside, on which the doubtful stretches of alignments can be heard."""
+
+import base64
+import io
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+
+import soundfile
+
+from asrkit.audio import read_audio
+from asrkit.corpus import Utterance
+from asrkit.errors import AsrkitError
+from asrkit.output.destination import open_output, write_text
+from asrkit.output.doubts import Doubt, Doubts, Piece
+
+LONGEST_CLIP_SECONDS = 20
+MOST_FAILURES = 1000
+_MOST_PIECES = 60
+_MARGIN_SECONDS = 0.2
+_SAMPLE_RATE = 16000
+
+
+def write_report(doubts: Doubts, path: str | Path) -> None:
+    template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    page = template.substitute(
+        totals="<br>".join(doubts.totals()),
+        stretch_count=_shown(len(doubts.worst), doubts.stretches, "most doubtful"),
+        longest=LONGEST_CLIP_SECONDS,
+        stretches="\n".join(_stretch(doubt, doubts.utterances.get(doubt.id)) for doubt in doubts.worst),
+        failure_count=_shown(MOST_FAILURES, len(doubts.failures), "first"),
+        failures="\n".join(
+            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>" for id, reason in doubts.failures[:MOST_FAILURES]
+        ),
+    )
+    with open_output(Path(path)) as file:
+        write_text(file, page)
+
+
+def _shown(most: int, total: int, which: str) -> str:
+    return f"the {most:,} {which} of {total:,}" if most < total else f"{total:,}" if total else "none"
+
+
+def _stretch(doubt: Doubt, utterance: Utterance | None) -> str:
+    start, end = _clip_span(doubt, utterance)
+    heading = f"<b>{escape(doubt.place)}</b> <i>{doubt.reason}</i>"
+    try:
+        sound = _sound(utterance, start, end)
+    except AsrkitError as error:
+        sound, end, heading = "", start, f"{heading} (no sound: {escape(str(error))})"
+    pieces = [*doubt.before, *_abridged(doubt.pieces), *doubt.after]
+    whole = f'<button data-start="0" data-end="{end - start:.3f}" aria-label="Play it all">▶</button>'
+    words = " ".join(_word(piece, start, end) for piece in pieces)
+    return f'<li data-sound="{sound}"><p>{whole if sound else ""} {heading}</p><p dir="auto">{words}</p></li>'
+
+
+def _clip_span(doubt: Doubt, utterance: Utterance | None) -> tuple[float, float]:
+    """The stretch, and as much of its context as there is room for."""
+    pieces = (*doubt.before, *doubt.pieces, *doubt.after)
+    start = max(pieces[0].start, doubt.pieces[0].start - LONGEST_CLIP_SECONDS / 4) - _MARGIN_SECONDS
+    start = max(start, utterance.start if utterance else 0)
+    return start, min(pieces[-1].end + _MARGIN_SECONDS, start + LONGEST_CLIP_SECONDS)
+
+
+def _sound(utterance: Utterance | None, start: float, end: float) -> str:
+    """Ogg Vorbis in base 64, which keeps its timing to the sample, as MP3 does not."""
+    if utterance is None:
+        raise AsrkitError("the corpus has no such id")
+    samples, file = read_audio(utterance.path, _SAMPLE_RATE, start, end, utterance.channel), io.BytesIO()
+    soundfile.write(file, samples, _SAMPLE_RATE, format="OGG", compression_level=0.8)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _abridged(pieces: Sequence[Piece]) -> Sequence[Piece]:
+    """Whole chapters may be unspoken."""
+    if (hidden := len(pieces) - _MOST_PIECES) < 2:
+        return pieces
+    half = _MOST_PIECES // 2
+    return [*pieces[:half], Piece("unspoken", f"… {hidden:,} more …", 0, 0), *pieces[-half:]]
+
+
+def _word(piece: Piece, clip_start: float, clip_end: float) -> str:
+    text = escape(piece.text) or f"{piece.end - piece.start:.1f} s without text"
+    start, end = max(piece.start, clip_start) - clip_start, min(piece.end, clip_end) - clip_start
+    if start >= end:
+        return f'<span class="{piece.kind}">{text}</span>'
+    score = "" if piece.score is None else f", score {piece.score:.1f}"
+    return (
+        f'<button class="{piece.kind}" data-start="{start:.3f}" data-end="{end:.3f}" '
+        f'title="{piece.start:.2f} to {piece.end:.2f} s{score}">{text}</button>'
+    )
