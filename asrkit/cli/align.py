@@ -29,7 +29,7 @@ def align(text: Path | None, phones: bool, report: Path | None, **given: Any) ->
     corpus = run.corpus(transcripts=True)
     texts = {each.id: text or transcript_beside(each.path) for each in corpus if each.path in run.inputs}
     utterances = [
-        part for each in corpus for part in (read_transcript(each, path, given["encoding"]) if (path := texts.get(each.id)) else [each])
+        part for each in corpus for part in (read_transcript(each, texts[each.id], given["encoding"]) if texts.get(each.id) else [each])
     ]
     corpus = replace(corpus, utterances=utterances)
     protected, doubts = run.protected(corpus, *texts.values()), Doubts(corpus)
