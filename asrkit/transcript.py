@@ -1,6 +1,7 @@
 """What recognition and alignment return. Times are seconds from the start of the recording."""
 
 from dataclasses import dataclass, field, replace
+from html import escape
 from typing import Any
 
 
@@ -33,7 +34,9 @@ class Word:
     def shifted(self, seconds: float) -> "Word":
         if self.start is None or self.end is None or not seconds:
             return self
-        phones = self.phones and tuple(replace(p, start=p.start + seconds, end=p.end + seconds) for p in self.phones)
+        phones = self.phones and tuple(
+            replace(p, start=p.start + seconds, end=p.end + seconds) for p in self.phones
+        )
         return replace(self, start=self.start + seconds, end=self.end + seconds, phones=phones)
 
 
@@ -59,3 +62,24 @@ class Transcript:
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
+
+    def _repr_html_(self) -> str:
+        """For notebooks, whose MathJax would read dollar signs but for the classes."""
+        more = f" … {len(self.words) - _WORDS_SHOWN:,} more" if len(self.words) > _WORDS_SHOWN else ""
+        words = "".join(map(_word_html, self.words[:_WORDS_SHOWN])) or "<i>no words</i>"
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(self.id)}</b><br>{words}{more}</div>'
+
+
+_WORDS_SHOWN = 500
+
+
+def _word_html(word: Word) -> str:
+    facts = [
+        "not spoken" if word.start is None else f"{word.start:.2f}–{word.end:.2f}",
+        " ".join(phone.phone for phone in word.phones or ()),
+        "" if word.confidence is None else f"{word.confidence:.0%}",
+        "" if word.score is None else f"score {word.score:.1f}",
+    ]
+    small = "".join(f"<br><small>{escape(fact)}</small>" for fact in facts if fact)
+    style = "display:inline-block;vertical-align:top;text-align:center;padding:2px 8px"
+    return f'<span style="{style}">{escape(word.word)}{small}</span>'

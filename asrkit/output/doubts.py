@@ -8,15 +8,18 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, islice
 from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from asrkit.corpus import Problem, Utterance
+from asrkit.text import spoken_forms
 from asrkit.transcript import Transcript
 
 DOUBTFUL_SCORE = -5.0
-MOST_KEPT = 200
+MOST_KEPT, MOST_LINES = 200, 100
+_LINE_WORDS, _LINE_SECONDS = 40, 15
 _MOST_LISTED = 5
 _CONTEXT_WORDS = 5
 _WORD_SECONDS = 0.35
@@ -40,12 +43,17 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Excerpt:
+    """Some pieces of one utterance, with their context."""
+
     id: str
-    weight: float
-    before: tuple[Piece, ...]
     pieces: tuple[Piece, ...]
-    after: tuple[Piece, ...]
+    before: tuple[Piece, ...] = ()
+    after: tuple[Piece, ...] = ()
+
+    @cached_property
+    def weight(self) -> float:
+        return sum(piece.weight for piece in self.pieces)
 
     @property
     def place(self) -> str:
@@ -59,18 +67,20 @@ class Doubt:
 
     def __str__(self) -> str:
         text = shorten(" ".join(piece.text for piece in self.pieces), 50, placeholder=" ...")
-        extent = f'"{text}"' if text else f"{self.pieces[-1].end - self.pieces[0].start:.1f} s"
+        extent = repr(text) if text else f"{self.pieces[-1].end - self.pieces[0].start:.1f} s"
         return f"{self.place}: {self.reason}: {extent}"
 
 
 class Doubts:
-    """Counts a corpus's results as they pass, and keeps the failures and the most doubtful stretches."""
+    """Counts a corpus's results as they pass, and keeps only what a summary and a report show."""
 
     def __init__(self, corpus: Iterable[Utterance]):
         self.utterances = {utterance.id: utterance for utterance in corpus}
         self.failures: list[Problem] = []
-        self.worst: list[Doubt] = []
+        self.worst: list[Excerpt] = []
         """At most MOST_KEPT, the most doubtful first."""
+        self.opening: list[Excerpt] = []
+        """The first MOST_LINES lines of the text, doubtful or not."""
         self.aligned = self.stretches = 0
         self.kinds: Counter[str] = Counter()
 
@@ -88,6 +98,7 @@ class Doubts:
         self.aligned += 1
         self.stretches += len(found)
         self.kinds.update(piece.kind for piece in pieces)
+        self.opening += islice(_lines(result.id, pieces), MOST_LINES - len(self.opening))
         if found:
             self.worst = heapq.nlargest(MOST_KEPT, self.worst + found, key=lambda doubt: doubt.weight)
 
@@ -106,8 +117,10 @@ class Doubts:
 
 
 def _pieces(transcript: Transcript) -> Iterator[Piece]:
-    """Words and gaps, in order. Bare punctuation is left out: nobody expects to hear it."""
+    """Words and gaps, in order. What nobody expects to hear, such as a dash or [laughs], is left out."""
     gaps = [Piece("gap", "", start, end) for start, end in reversed(transcript.gaps or ())]
+    unplaced = " ".join(word.word for word in transcript.words if word.start is None)
+    silent = {token.written for token in spoken_forms(unplaced, (), None) if not any(token.readings)}
     now = transcript.start
     for word in transcript.words:
         if word.start is not None and word.end is not None:
@@ -115,16 +128,26 @@ def _pieces(transcript: Transcript) -> Iterator[Piece]:
                 yield gaps.pop()
             poor, now = (word.score or 0) < DOUBTFUL_SCORE, word.end
             yield Piece("poor" if poor else "fine", word.word, word.start, word.end, word.score)
-        elif any(map(str.isalnum, word.word)):
+        elif word.word not in silent:
             yield Piece("unspoken", word.word, now, now)
     yield from reversed(gaps)
 
 
-def _doubts(id: str, pieces: tuple[Piece, ...]) -> Iterator[Doubt]:
+def _doubts(id: str, pieces: tuple[Piece, ...]) -> Iterator[Excerpt]:
     end = 0
     for fine, group in groupby(pieces, key=lambda piece: piece.kind == "fine"):
         run = tuple(group)
         start, end = end, end + len(run)
         if not fine:
             before, after = pieces[max(0, start - _CONTEXT_WORDS) : start], pieces[end : end + _CONTEXT_WORDS]
-            yield Doubt(id, sum(piece.weight for piece in run), before, run, after)
+            yield Excerpt(id, run, before, after)
+
+
+def _lines(id: str, pieces: tuple[Piece, ...]) -> Iterator[Excerpt]:
+    first = 0
+    for last, piece in enumerate(pieces):
+        if last > first and (last - first == _LINE_WORDS or piece.end - pieces[first].start > _LINE_SECONDS):
+            yield Excerpt(id, pieces[first:last])
+            first = last
+    if pieces:
+        yield Excerpt(id, pieces[first:])

@@ -7,13 +7,14 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+import numpy as np
 import soundfile
 
 from asrkit.audio import read_audio
 from asrkit.corpus import Utterance
 from asrkit.errors import AsrkitError
 from asrkit.output.destination import open_output, write_text
-from asrkit.output.doubts import Doubt, Doubts, Piece
+from asrkit.output.doubts import MOST_LINES, Doubts, Excerpt, Piece
 
 LONGEST_CLIP_SECONDS = 20
 MOST_FAILURES = 1000
@@ -23,15 +24,21 @@ _SAMPLE_RATE = 16000
 
 
 def write_report(doubts: Doubts, path: str | Path) -> None:
+    def items(excerpts: Sequence[Excerpt]) -> str:
+        return "\n".join(_item(excerpt, doubts.utterances.get(excerpt.id)) for excerpt in excerpts)
+
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     page = template.substitute(
         totals="<br>".join(doubts.totals()),
         stretch_count=_shown(len(doubts.worst), doubts.stretches, "most doubtful"),
         longest=LONGEST_CLIP_SECONDS,
-        stretches="\n".join(_stretch(doubt, doubts.utterances.get(doubt.id)) for doubt in doubts.worst),
-        failure_count=_shown(MOST_FAILURES, len(doubts.failures), "first"),
+        stretches=items(doubts.worst),
+        line_limit=f": its first {MOST_LINES} lines" if len(doubts.opening) == MOST_LINES else "",
+        lines=items(doubts.opening),
+        failure_count=_shown(MOST_FAILURES, len(doubts.failures), "earliest"),
         failures="\n".join(
-            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>" for id, reason in doubts.failures[:MOST_FAILURES]
+            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>"
+            for id, reason in doubts.failures[:MOST_FAILURES]
         ),
     )
     with open_output(Path(path)) as file:
@@ -42,23 +49,23 @@ def _shown(most: int, total: int, which: str) -> str:
     return f"the {most:,} {which} of {total:,}" if most < total else f"{total:,}" if total else "none"
 
 
-def _stretch(doubt: Doubt, utterance: Utterance | None) -> str:
-    start, end = _clip_span(doubt, utterance)
-    heading = f"<b>{escape(doubt.place)}</b> <i>{doubt.reason}</i>"
+def _item(excerpt: Excerpt, utterance: Utterance | None) -> str:
+    start, end = _clip_span(excerpt, utterance)
+    heading = f"<b>{escape(excerpt.place)}</b> <i>{excerpt.reason}</i>"
     try:
         sound = _sound(utterance, start, end)
     except AsrkitError as error:
         sound, end, heading = "", start, f"{heading} (no sound: {escape(str(error))})"
-    pieces = [*doubt.before, *_abridged(doubt.pieces), *doubt.after]
+    pieces = [*excerpt.before, *_abridged(excerpt.pieces), *excerpt.after]
     whole = f'<button data-start="0" data-end="{end - start:.3f}" aria-label="Play it all">▶</button>'
     words = " ".join(_word(piece, start, end) for piece in pieces)
     return f'<li data-sound="{sound}"><p>{whole if sound else ""} {heading}</p><p dir="auto">{words}</p></li>'
 
 
-def _clip_span(doubt: Doubt, utterance: Utterance | None) -> tuple[float, float]:
-    """The stretch, and as much of its context as there is room for."""
-    pieces = (*doubt.before, *doubt.pieces, *doubt.after)
-    start = max(pieces[0].start, doubt.pieces[0].start - LONGEST_CLIP_SECONDS / 4) - _MARGIN_SECONDS
+def _clip_span(excerpt: Excerpt, utterance: Utterance | None) -> tuple[float, float]:
+    """The excerpt, and as much of its context as there is room for."""
+    pieces = (*excerpt.before, *excerpt.pieces, *excerpt.after)
+    start = max(pieces[0].start, excerpt.pieces[0].start - LONGEST_CLIP_SECONDS / 4) - _MARGIN_SECONDS
     start = max(start, utterance.start if utterance else 0)
     return start, min(pieces[-1].end + _MARGIN_SECONDS, start + LONGEST_CLIP_SECONDS)
 
@@ -68,6 +75,7 @@ def _sound(utterance: Utterance | None, start: float, end: float) -> str:
     if utterance is None:
         raise AsrkitError("the corpus has no such id")
     samples, file = read_audio(utterance.path, _SAMPLE_RATE, start, end, utterance.channel), io.BytesIO()
+    samples = np.pad(samples, (0, 512))  # browsers may drop the last few
     soundfile.write(file, samples, _SAMPLE_RATE, format="OGG", compression_level=0.8)
     return base64.b64encode(file.getvalue()).decode()
 

@@ -1,0 +1,115 @@
+"""The states of an aligned text against time: how likely each is at each frame, and the best path."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from asrkit.errors import AsrkitError
+from asrkit.hmm.context import CENTRE, STATES_PER_PHONE, field
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.forward_backward import occupy
+from asrkit.hmm.state_graph import StateGraph, expand
+from asrkit.hmm.word_graph import word_graph
+from asrkit.lexicon import Entry, Lexicon
+from asrkit.model import Model
+from asrkit.output.plots.alignment import excerpt, within
+from asrkit.output.plots.canvas import RED, Figure, plain, window
+from asrkit.recognition.recognizer import Recognizer
+from asrkit.recognition.sources import Audio, source_of
+from asrkit.transcript import Transcript, Word
+
+_CONTEXT_SECONDS = 10  # for normalisation and adaptation
+_PAUSE_SECONDS = 0.15
+
+
+def plot_trellis(
+    recognizer: Recognizer,
+    audio: Audio,
+    transcript: Transcript,
+    sample_rate: int | None = None,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    scale: float = 0.1,
+) -> Figure:
+    """From an alignment. `scale` multiplies the log-likelihoods; at 1, occupancies are all but 0 or 1."""
+    words = within(transcript.words, *window(transcript.start, transcript.end, start, end))
+    if not words or not all(word.phones for word in words):
+        raise AsrkitError("a trellis needs aligned words, and there are none between the start and the end")
+    model, step = recognizer.model, recognizer.model.frame_seconds
+    start, end = _with_pauses(words, transcript)
+    first, rate = max(transcript.start, start - _CONTEXT_SECONDS), model.front_end.mfcc.sample_rate
+    samples = excerpt(source_of(audio, sample_rate), first, min(transcript.end, end + _CONTEXT_SECONDS), rate)
+    features = recognizer.features(samples, rate)[round((start - first) / step) : round((end - first) / step)]
+    contexts, path, occupancies = _trellis(model, words, features, scale)
+
+    phones = [plain(model.phones.names[phone]) for phone in field(contexts[::STATES_PER_PHONE], CENTRE)]
+    figure = Figure(max(8.0, 1.5 * (end - start)), max(4.0, 1.2 + 0.2 * len(phones)))
+    axes, times = figure.subplots(), start + step * np.arange(len(path) + 1)
+    extent = (start, times[-1], 0, len(contexts))
+    image = axes.imshow(
+        occupancies.T,
+        "Blues",
+        vmin=0,
+        vmax=1,
+        origin="lower",
+        aspect="auto",
+        extent=extent,
+        interpolation="none",
+    )
+    axes.stairs(path + 0.5, times, baseline=None, color=RED, linewidth=1.2, label="Best path")
+    edges = np.arange(0, len(contexts), STATES_PER_PHONE)
+    axes.set_yticks(edges + STATES_PER_PHONE / 2, phones, size=8)
+    axes.hlines(edges, start, times[-1], color="black", linewidth=0.4, alpha=0.12)
+    axes.set(xlabel="Seconds", ylabel=f"{STATES_PER_PHONE} states for each phone")
+    axes.tick_params(left=False)
+    above = axes.secondary_xaxis("top")
+    above.set_xticks([(word.start + word.end) / 2 for word in words], [plain(word.word) for word in words])
+    above.tick_params(top=False)
+    axes.legend(loc="upper left")
+    figure.colorbar(image, label="Occupancy", shrink=0.6, pad=0.02)
+    return figure
+
+
+def _with_pauses(words: Sequence[Word], transcript: Transcript) -> tuple[float, float]:
+    """The words' span, and a little of the silence on either side."""
+    start, end = words[0].start or 0, words[-1].end or 0
+    earlier = (word.end for word in within(transcript.words, transcript.start, start))
+    later = (word.start for word in within(transcript.words, end, transcript.end))
+    return max(transcript.start, start - _PAUSE_SECONDS, *earlier), min(
+        transcript.end, end + _PAUSE_SECONDS, *later
+    )
+
+
+def _trellis(
+    model: Model, words: Sequence[Word], features: np.ndarray, scale: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The best path's nodes as a chain: their contexts, the one at each frame, and their occupancies."""
+    entries = (
+        Entry(str(number), tuple(p.phone for p in word.phones or ())) for number, word in enumerate(words)
+    )
+    lexicon = model.phones.bind(Lexicon.from_entries(entries))
+    tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
+    graph, emissions = (
+        expand(word_graph([tokens]), lexicon, model.phones),
+        Emissions.of(model.scorer, features),
+    )
+    nodes = occupy(graph.hmm, emissions, best_path=True, scale=scale).nodes
+    if not len(nodes):
+        raise AsrkitError("the words do not fit this audio")
+    arrivals = np.diff(nodes, prepend=-1) != 0
+    states = graph.hmm.states[nodes[arrivals]]
+    found = occupy(_chain(states, model.phones.loops[states]), emissions, scale=scale)
+    occupancies = np.zeros((len(nodes), len(states)))
+    occupancies[found.frames, found.nodes] = found.weights
+    return graph.contexts[nodes[arrivals]], np.cumsum(arrivals) - 1, occupancies
+
+
+def _chain(states: np.ndarray, loops: np.ndarray) -> StateGraph:
+    """Each state loops or leads to the next."""
+    nodes = np.arange(count := len(states))
+    sources, targets = np.r_[nodes, count, nodes[:-1]], np.r_[nodes, nodes]
+    final = (np.arange(count + 1) == count - 1).astype(np.float64)
+    return StateGraph.from_edges(
+        states, sources, targets, np.r_[loops, 1, 1 - loops[:-1]].astype(np.float64), final
+    )
