@@ -133,7 +133,7 @@ def confusion(
     def units(text: str) -> list[str]:
         return list("".join(scored_words(text))) if letters else scored_words(text)
 
-    refuse_overwrite(output, filter(Path.is_file, [reference, hypotheses]))
+    refuse_overwrite(output, [path for path in (reference, hypotheses) if path.is_file()])
     said, heard = read_both_sides(reference, hypotheses, encoding)
     pairs = (pair for key in said for pair in align_words(units(said[key]), units(heard.get(key, ""))))
     save_figure(plot_confusion(pairs, most), output)

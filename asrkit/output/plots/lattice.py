@@ -43,7 +43,7 @@ def plot_lattice(
     posteriors = lattice.posteriors()
     rival_of = _rivals(lattice, posteriors, start, end)
     rivals = [each for each in dict.fromkeys(rival_of.values()) if each.best or each.posterior >= least]
-    width = width_for(end - start)
+    width = 1.3 * width_for(end - start)
     lanes = _lanes(rivals, _INCHES_A_LETTER * (end - start) / width)
     low, high = min(lanes.values(), default=0) - 0.7, max(lanes.values(), default=0) + 0.7
     figure = Figure(width, 0.7 + 0.55 * (high - low))

@@ -35,7 +35,14 @@ def plot_regions(
         others = np.delete(scores, number, axis=1).max(axis=1, initial=-1e30)
         lead = (scores[:, number] - others).reshape(_GRID, _GRID)
         axes.contourf(xs, ys, lead, [0, np.inf], colors=[colour], alpha=0.16)
-        axes.scatter(*points[labels == label].T, s=9, color=colour, alpha=0.65, linewidths=0)
+        axes.scatter(
+            points[labels == label, 0],
+            points[labels == label, 1],
+            s=9,
+            color=colour,
+            alpha=0.65,
+            linewidths=0,
+        )
         mixture = classifier.mixtures_[number]
         for mean, covariance in zip(mixture.means, mixture.covariances, strict=True):
             root = np.linalg.cholesky(np.diag(covariance) if covariance.ndim == 1 else covariance)

@@ -9,7 +9,7 @@ from asrkit.output.plots.canvas import COLOURS, Figure
 _SCALES = {
     ("mono", "tri"): "Log-likelihood of a frame",
     ("lda", "sat"): "Log-likelihood after LDA",
-    ("mmi",): "Expected share of frames\nin the right state",
+    ("mmi",): "Expected share in\nthe right state",
 }
 """Objectives can be compared only among the stages of one entry."""
 
