@@ -4,17 +4,24 @@ import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 
 from asrkit.progress import log
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Compiled = Callable[..., Any]
+"""numba takes any machine type where a signature says int or float."""
 
 # Never "ninf" or "nnan": infinite costs mean impossible paths.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+}
 _checksums: dict[str, int] = {}
 
 
@@ -28,21 +35,26 @@ def _checksum(module: str) -> int:
     return _checksums[module]
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Compiled) -> Compiled:
     """Compile a function that Python calls, or one that makes arrays."""
     # numba names the cache after the function, and by itself misses an edit to a callee in another file.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
     try:
-        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # numba found no writable cache folder
-        return cast(Function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
+        return numba.njit(**_OPTIONS)(function)
 
 
-def step(function: Function) -> Function:
+def step(function: Compiled) -> Compiled:
     """Compile a part of a kernel. It is inlined, and makes no array, so it counts no references."""
     _checksum(function.__module__)
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(**options, **_OPTIONS)(function)
+
+
+def plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    """In the one layout that kernels are compiled for. Any other would compile another copy."""
+    return np.require(array, dtype, ["C", "W", "E"])
 
 
 class _CompileNotice(event.Listener):

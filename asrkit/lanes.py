@@ -11,14 +11,15 @@ from math import sqrt
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from asrkit.jit import step
 
 WIDTH = 32
 Lanes = Any
+intrinsic: Any = extending.intrinsic  # it hides the first argument from callers, which a type cannot say
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)

@@ -15,8 +15,8 @@ from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
-from asrkit.language.model import MARKERS, LanguageModel
 from asrkit.language.letters import spelling
+from asrkit.language.model import MARKERS, LanguageModel
 from asrkit.language.pronunciation import PronunciationModel
 from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
@@ -41,7 +41,7 @@ class Iteration:
     stage: str
     gaussians: int
     objective: float
-    """For each frame: the log-likelihood or, in MMI, the log posterior of the transcript."""
+    """For each frame: the log-likelihood or, in MMI, the expected share that is in the right state."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,15 @@ class Model:
     def __post_init__(self) -> None:
         require(self.scorer.state_count == self.phones.state_count, "a score for each state")
         require(self.lexicon.phone_names == self.phones.names, "the lexicon to use the model's phones")
-        require(isinstance(self.language_model, LanguageModel) and isinstance(self.weights, Weights), "whole parts")
         if self.adaptation is not None:
-            require(self.adaptation.target.state_count == self.phones.state_count, "the same states in both passes")
+            require(
+                self.adaptation.target.state_count == self.phones.state_count,
+                "the same states in both passes",
+            )
+            require(
+                self.adaptation.target.dimensions == self.front_end.dimensions,
+                "the front end to fit the model",
+            )
 
     @property
     def gmm(self) -> GmmScorer:
@@ -77,8 +83,9 @@ class Model:
     def frame_seconds(self) -> float:
         return self.front_end.mfcc.frame_seconds
 
-    def save(self, folder: str | Path) -> None:
-        save_record(self, folder, stored_type)
+    def save(self, folder: str | Path, compact: bool = False) -> None:
+        """`compact` nearly halves the size, by keeping three digits of each number in large arrays."""
+        save_record(self, folder, stored_type, compact)
 
     @staticmethod
     def load(folder: str | Path | None = None) -> "Model":
@@ -90,18 +97,19 @@ class Model:
 
     def describe(self) -> dict[str, str]:
         front_end, lm = self.front_end, self.language_model
+        vocabulary = len(lm.words) - len(MARKERS)
         scorer = f"{len(self.scorer.weights):,} Gaussians" if isinstance(self.scorer, GmmScorer) else str(self.scorer)
         return {
             "Stages": ", ".join(dict.fromkeys(point.stage for point in self.history)),
             "Sample rate": f"{front_end.mfcc.sample_rate} Hz",
-            "Features": f"{front_end.dimensions}, from {len(front_end.mfcc.basis)} MFCCs over ±{front_end.context} frames",
+            "Features": f"{front_end.dimensions}, from MFCCs over ±{front_end.context} frames",
             "Adaptation": "fMLLR, in two passes" if self.adaptation else "none",
             "Phones": " ".join(self.phones.names),
             "States": f"{self.phones.state_count:,}",
             "Scorer": scorer,
             "Lexicon": f"{len(self.lexicon.words):,} words, {len(self.lexicon.word_of):,} pronunciations",
             "Unknown words": "guessed from the lexicon's patterns" if self.pronouncer else "pronounced as spelled",
-            "Language model": f"order {lm.order}, {len(lm.words) - len(MARKERS):,} words, {len(lm.arc_words):,} n-grams",
+            "Language model": f"order {lm.order}, {vocabulary:,} words, {len(lm.arc_words):,} n-grams",
             "Weights": f"language model {self.weights.language:g}, word penalty {self.weights.word_penalty:g}",
         }
 
@@ -116,7 +124,9 @@ class Model:
                 probabilities[number] = learned.get((word, entry.phones), (1, self._usual_pause, 1, 1))
         return replace(self, lexicon=self.phones.bind(replace(lexicon, probabilities=probabilities)))
 
-    def lexicon_of(self, words: Iterable[str], own: Mapping[str, Sequence[Entry]] | None = None) -> Lexicon:
+    def lexicon_of(
+        self, words: Iterable[str], own: Mapping[str, Sequence[Entry]] | None = None, quiet: bool = False
+    ) -> Lexicon:
         """Just these words, spelled as given. Unknown ones are guessed or, failing that, left out.
 
         `own` has pronunciations by folded word, which go before the lexicon's.
@@ -125,7 +135,11 @@ class Model:
         numbers = {word: None if fold(word) in own else self.lexicon.vocabulary.find(word) for word in words}
         known = {word: number for word, number in numbers.items() if number is not None}
         others = {word: own.get(fold(word)) or self.pronounce(word) for word in numbers if word not in known}
-        if guessed := [word for word in others if self.pronouncer and word.isalpha() and others[word] and fold(word) not in own]:
+        if not quiet and (
+            guessed := [
+                word for word in others if self.pronouncer and word.isalpha() and others[word] and fold(word) not in own
+            ]
+        ):
             log.info(f"Guessed the pronunciation of {some(guessed, 'word')}")
         if hopeless := [word for word, entries in others.items() if not entries]:
             log.warning(f"Found no pronunciation for {some(hopeless, 'word')}")
@@ -139,7 +153,10 @@ class Model:
         for readings in islice(product(*(token.readings for token in tokens)), MOST_VARIANTS):
             choices = [self.lexicon.entries(word) or self._guess(word) for word in chain(*readings)]
             for parts in islice(product(*choices), MOST_VARIANTS):
-                phones, probability = chain(*(part.phones for part in parts)), prod(part.probability for part in parts)
+                phones, probability = (
+                    chain(*(part.phones for part in parts)),
+                    prod(part.probability for part in parts),
+                )
                 entries.append(Entry(phrase, tuple(phones), max(probability, 1e-6), self._usual_pause))
         return [entry for entry in entries if entry.phones]
 

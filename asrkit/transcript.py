@@ -34,9 +34,7 @@ class Word:
     def shifted(self, seconds: float) -> "Word":
         if self.start is None or self.end is None or not seconds:
             return self
-        phones = self.phones and tuple(
-            replace(p, start=p.start + seconds, end=p.end + seconds) for p in self.phones
-        )
+        phones = self.phones and tuple(replace(p, start=p.start + seconds, end=p.end + seconds) for p in self.phones)
         return replace(self, start=self.start + seconds, end=self.end + seconds, phones=phones)
 
 

@@ -10,8 +10,15 @@ from asrkit.lattice import Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.scorers.gmm import GmmScorer
 
-RATE = 16000
-CHORDS = {"a": (700, 1200), "i": (300, 2300), "u": (350, 800), "m": (250, 1600), "s": (4000, 5500), "k": (1800, 3000)}
+RATE, NOISE = 16000, 0.008
+CHORDS = {
+    "a": (700, 1200),
+    "i": (300, 2300),
+    "u": (350, 800),
+    "m": (250, 1600),
+    "s": (4000, 5500),
+    "k": (1800, 3000),
+}
 WORDS = ("mask", "kim", "sumi", "a", "ku", "asu")
 
 
@@ -33,7 +40,12 @@ def random_phones(rng, names=("a", "b", "c"), splits=25):
         links[place] = node
     roots, children = np.split(np.array(links, np.int32), [flat.tree.roots.size])
     fields = rng.choice([LEFT, RIGHT, LEFT, RIGHT, CENTRE, POSITION], splits).astype(np.int32)
-    tree = Tree(roots.reshape(-1, 3), fields, rng.random((splits, max(4, len(flat.names)))) < 0.5, children.reshape(-1, 2))
+    tree = Tree(
+        roots.reshape(-1, 3),
+        fields,
+        rng.random((splits, max(4, len(flat.names)))) < 0.5,
+        children.reshape(-1, 2),
+    )
     return PhoneSet(flat.names, tree, rng.uniform(0.2, 0.8, tree.state_count).astype(np.float32))
 
 
@@ -72,12 +84,12 @@ def speak(words, rng, pitch=1.0, pause=0.15):
         start = sum(map(len, pieces))
         for letter in word:
             times = np.arange(rng.integers(1100, 2200)) / RATE
-            tones = (np.sin(2 * np.pi * tone * pitch * rng.uniform(0.97, 1.03) * times) for tone in CHORDS[letter])
+            tones = (np.sin(2 * np.pi * tone * pitch * rng.uniform(0.94, 1.06) * times) for tone in CHORDS[letter])
             pieces.append(rng.uniform(0.1, 0.2) * sum(tones))
         spans.append((start / RATE, sum(map(len, pieces)) / RATE))
         pieces.append(np.zeros(int(pause * rng.uniform(0.7, 1.3) * RATE)))
     samples = np.concatenate([*pieces, pieces[0]])
-    return (samples + rng.normal(0, 0.003, len(samples))).astype(np.float32), spans
+    return (samples + rng.normal(0, NOISE, len(samples))).astype(np.float32), spans
 
 
 def write_corpus(folder, speakers=4, utterances=15, seed=0):
@@ -86,7 +98,10 @@ def write_corpus(folder, speakers=4, utterances=15, seed=0):
         (folder / f"s{speaker}").mkdir(parents=True)
         pitch = rng.uniform(0.95, 1.05)
         for number in range(utterances):
-            words, path = rng.choice(WORDS, rng.integers(2, 7)), folder / f"s{speaker}" / f"s{speaker}-{number}.wav"
+            words, path = (
+                rng.choice(WORDS, rng.integers(2, 7)),
+                folder / f"s{speaker}" / f"s{speaker}-{number}.wav",
+            )
             soundfile.write(path, speak(words, rng, pitch)[0], RATE)
             path.with_suffix(".txt").write_text(" ".join(words))
     return folder

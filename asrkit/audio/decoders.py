@@ -120,9 +120,7 @@ def open_audio(path: str | Path) -> Iterator[Sndfile | Ffmpeg]:
             if sound and _knows_length(sound, status.st_size, path):
                 check_format(sound.samplerate, sound.channels, path)
                 if _is_misaligned(sound):
-                    raise AsrkitError(
-                        "has 24-bit samples in the wrong end of 4 bytes; convert it to 16 bits", path
-                    )
+                    raise AsrkitError("has 24-bit samples in the wrong end of 4 bytes; convert it to 16 bits", path)
                 yield Sndfile(sound)
                 return
         with Path(path).open("rb") as file, open_container(file, path, ignore_length="1") as decoder:

@@ -118,6 +118,4 @@ def _pcm_blocks(pipe: _Pipe, layout: dict[str, Any], size: int) -> Iterator[np.n
         data += more
         if whole := len(data) - len(data) % frame_bytes:
             raw, data = io.BytesIO(data[:whole]), data[whole:]
-            yield soundfile.read(
-                raw, dtype="float32", always_2d=True, format="RAW", endian="LITTLE", **layout
-            )[0]
+            yield soundfile.read(raw, dtype="float32", always_2d=True, format="RAW", endian="LITTLE", **layout)[0]

@@ -10,7 +10,21 @@ import click
 from asrkit.errors import AsrkitError
 from asrkit.progress import log
 
-COMMANDS = ("decode", "align", "spot", "train", "fit", "adapt", "score", "lm", "crossval", "export", "check", "info", "plot")
+COMMANDS = (
+    "decode",
+    "align",
+    "spot",
+    "train",
+    "fit",
+    "adapt",
+    "score",
+    "lm",
+    "crossval",
+    "export",
+    "check",
+    "info",
+    "plot",
+)
 
 
 class _Commands(click.Group):

@@ -16,7 +16,13 @@ from asrkit.cli import options
 @options.allow_pipes
 @options.jobs
 def adapt(
-    corpora: tuple[Path, ...], output: Path, model: Path | None, encoding: str, channel: int | None, allow_pipes: bool, jobs: int | None
+    corpora: tuple[Path, ...],
+    output: Path,
+    model: Path | None,
+    encoding: str,
+    channel: int | None,
+    allow_pipes: bool,
+    jobs: int | None,
 ) -> None:
     """Adapt a model to a voice, a microphone or a domain, from a few minutes of transcribed speech."""
     from asrkit.corpus import read_inputs

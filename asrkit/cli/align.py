@@ -27,10 +27,11 @@ def align(text: Path | None, phones: bool, report: Path | None, **given: Any) ->
     from asrkit.output.doubts import Doubts
 
     corpus = run.corpus(transcripts=True)
-    texts = {each.id: text or transcript_beside(each.path) for each in corpus if each.path in run.inputs}
-    utterances = [
-        part for each in corpus for part in (read_transcript(each, texts[each.id], given["encoding"]) if texts.get(each.id) else [each])
-    ]
+    named = set(run.inputs)
+    texts = {each.id: path for each in corpus if each.path in named and (path := text or transcript_beside(each.path))}
+    utterances = []
+    for each in corpus:
+        utterances += read_transcript(each, texts[each.id], given["encoding"]) if each.id in texts else [each]
     corpus = replace(corpus, utterances=utterances)
     protected, doubts = run.protected(corpus, *texts.values()), Doubts(corpus)
     refuse_overwrite(report, protected)

@@ -36,9 +36,7 @@ def check(
 
     pronunciations = read_lexicon(lexicon, encoding) if lexicon else None
     with workers(jobs):
-        found = survey(
-            read_inputs(corpus, encoding=encoding, channel=channel, allow_pipes=allow_pipes), pronunciations
-        )
+        found = survey(read_inputs(corpus, encoding=encoding, channel=channel, allow_pipes=allow_pipes), pronunciations)
     print_lines(found.lines(None if all_words else 50))
     if found.problems:
         raise SystemExit(1)

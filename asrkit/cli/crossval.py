@@ -14,9 +14,7 @@ from asrkit.cli import options
 WIDEST_MATRIX, LISTED_CONFUSIONS = 20, 20
 
 
-def _grid(
-    context: click.Context, parameter: click.Parameter, settings: tuple[str, ...]
-) -> dict[str, list[Any]]:
+def _grid(context: click.Context, parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, list[Any]]:
     grid: dict[str, list[Any]] = {}
     for setting in settings:
         name, _, values = setting.partition("=")
@@ -37,18 +35,14 @@ def _value(text: str) -> Any:
 @options.corpora
 @options.lexicon
 @options.lm
-@click.option(
-    "--grammar", type=options.EXISTING_FILE, help="JSGF or a phrase a line. The closest is always taken."
-)
+@click.option("--grammar", type=options.EXISTING_FILE, help="JSGF or a phrase a line. The closest is always taken.")
 @click.option("--folds", type=click.IntRange(2), default=5, show_default=True, help="Folds by speaker.")
 @click.option("--splits", type=click.IntRange(1), help="Use this many random splits in place of folds.")
 @click.option(
     "--test-share", type=click.FloatRange(0, 1, min_open=True, max_open=True), default=0.2, show_default=True,
     help="Of each random split.",
 )  # fmt: skip
-@click.option(
-    "--grid", multiple=True, metavar="NAME=A,B", callback=_grid, help="Values to try. May be repeated."
-)
+@click.option("--grid", multiple=True, metavar="NAME=A,B", callback=_grid, help="Values to try. May be repeated.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results, and every confusion, as JSON.")
 @options.encoding
 @options.channel
@@ -83,9 +77,7 @@ def crossval(
     if as_json:
         folds = [{**fold.measures, "settings": fold.settings} for fold in result.folds]
         confusions = [[*pair, count] for pair, count in sorted(result.confusions.items())]
-        print_lines(
-            [json.dumps({"folds": folds, "mean": means, "deviation": deviations, "confusions": confusions})]
-        )
+        print_lines([json.dumps({"folds": folds, "mean": means, "deviation": deviations, "confusions": confusions})])
         return
     rows = [_row(str(number), fold.measures, fold.settings) for number, fold in enumerate(result.folds, 1)]
     header = f"{'fold':9}" + "".join(f"{name + ' %':>13}" for name in means)
@@ -103,10 +95,7 @@ def _confusion_lines(confusions: Counter[tuple[str, str]]) -> Iterator[str]:
     if len(words) > WIDEST_MATRIX:
         yield "The commonest errors, said -> heard:"
         errors = [(pair, count) for pair, count in confusions.most_common() if pair[0] != pair[1]]
-        yield from (
-            f"{count:6} {said or '-'} -> {heard or '-'}"
-            for (said, heard), count in errors[:LISTED_CONFUSIONS]
-        )
+        yield from (f"{count:6} {said or '-'} -> {heard or '-'}" for (said, heard), count in errors[:LISTED_CONFUSIONS])
         return
     yield "Said (rows) and heard (columns):"
     table = [["", *(word or "-" for word in words)]]

@@ -23,11 +23,18 @@ if TYPE_CHECKING:
 @click.option("--no-reject", is_flag=True, help="Always take the grammar's closest phrase.")
 @click.option("--rescore", type=options.EXISTING_FILE, help="A larger ARPA model, to apply to the lattices.")
 @click.option("--lattices", type=options.NEW, help="Also write each lattice into this folder, as HTK SLF.")
-@click.option("--beam", type=click.FloatRange(1, 100), help="Narrower is faster and less accurate.  [default: 13]")
+@click.option("--beam", type=click.FloatRange(1, 100), help="Narrower is faster and less accurate.  [default: 11.5]")
 @click.option("--rate", type=click.IntRange(1000), default=16000, help="Of raw 16-bit samples on standard input.")
 @click.option("--partial", is_flag=True, help="With - and JSON: also write partial results.")
 def decode(
-    grammar: Path | None, no_reject: bool, rescore: Path | None, lattices: Path | None, beam: float | None, rate: int, partial: bool, **given: Any
+    grammar: Path | None,
+    no_reject: bool,
+    rescore: Path | None,
+    lattices: Path | None,
+    beam: float | None,
+    rate: int,
+    partial: bool,
+    **given: Any,
 ) -> None:
     """Transcribe audio files or corpora. `-` streams from standard input."""
     run = Listening(**given)
@@ -47,8 +54,10 @@ def decode(
         if corpus is None:
             transcripts = _streamed(recognizer, rate, given["channel"], partial)
         else:
-            larger = rescore and read_arpa(rescore, given["encoding"])
-            transcripts = run.succeeded(chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger)))
+            larger = read_arpa(rescore, given["encoding"]) if rescore else None
+            transcripts = run.succeeded(
+                chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger))
+            )
         run.write(_saving_lattices(transcripts, lattices) if lattices else transcripts, protected, "text")
     run.exit()
 

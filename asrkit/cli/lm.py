@@ -19,9 +19,7 @@ SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option("--vocabulary-limit", type=COUNT, metavar="N", help="Keep the N commonest words.")
 @click.option("--extra-words", type=options.EXISTING_FILE, help="Add the first word of each line.")
 @click.option("--max-ngrams", type=COUNT, metavar="N", help="Prune to N n-grams.")
-@click.option(
-    "--lm", "base", type=options.EXISTING_FILE, help="Start from this ARPA model, in place of TEXT."
-)
+@click.option("--lm", "base", type=options.EXISTING_FILE, help="Start from this ARPA model, in place of TEXT.")
 @click.option("--interpolate", "other", type=options.EXISTING_FILE, help="Mix in this ARPA model.")
 @click.option("--weight", type=SHARE, default=0.5, show_default=True, help="The share of the mixed-in model.")
 @click.option("--perplexity", "test", type=options.EXISTING_FILE, help="Print the perplexity on this text.")

@@ -82,9 +82,7 @@ def trellis(output: Path, start: float | None, end: float | None, **given: Any) 
 @click.argument("source", metavar="AUDIO_OR_SLF", type=options.EXISTING_FILE)
 @click.option("--least", type=click.FloatRange(1e-4, 1), default=0.002, help="Hide words of lower posterior.")
 @_one_recording
-def lattice(
-    source: Path, output: Path, model: Path | None, encoding: str, channel: int | None, **view: Any
-) -> None:
+def lattice(source: Path, output: Path, model: Path | None, encoding: str, channel: int | None, **view: Any) -> None:
     """The rival words of a recognition."""
     from asrkit.corpus import Utterance
     from asrkit.errors import AsrkitError
@@ -121,9 +119,7 @@ def training(model: Path | None, output: Path) -> None:
 @click.option("--letters", is_flag=True, help="Compare letters in place of words.")
 @click.option("--most", type=click.IntRange(1, 100), default=20, show_default=True, help="Words or letters.")
 @options.encoding
-def confusion(
-    reference: Path, hypotheses: Path, output: Path, letters: bool, most: int, encoding: str
-) -> None:
+def confusion(reference: Path, hypotheses: Path, output: Path, letters: bool, most: int, encoding: str) -> None:
     """A confusion matrix, from the same inputs as `asrkit score`."""
     from asrkit.corpus.references import read_both_sides
     from asrkit.evaluation import align_words, scored_words
@@ -143,9 +139,7 @@ def confusion(
 @click.argument("corpus", type=options.EXISTING)
 @click.argument("phones", metavar="PHONE...", nargs=-1, required=True)
 @_output
-@click.option(
-    "--components", type=click.IntRange(1, 16), default=2, show_default=True, help="Gaussians a phone."
-)
+@click.option("--components", type=click.IntRange(1, 16), default=2, show_default=True, help="Gaussians a phone.")
 @options.model
 @options.encoding
 @options.jobs

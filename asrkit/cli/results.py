@@ -60,7 +60,12 @@ class Listening:
         from asrkit.recognition.recognizer import load
 
         lexicon, lm, encoding = (self.given[name] for name in ("lexicon", "lm", "encoding"))
-        return load(self.given["model"], lexicon=lexicon and read_lexicon(lexicon, encoding), lm=lm and read_arpa(lm, encoding), **settings)
+        return load(
+            self.given["model"],
+            lexicon=lexicon and read_lexicon(lexicon, encoding),
+            lm=lm and read_arpa(lm, encoding),
+            **settings,
+        )
 
     def succeeded(self, results: Iterable["Transcript | Problem"]) -> Iterator["Transcript"]:
         from asrkit.corpus import Problem
@@ -73,15 +78,27 @@ class Listening:
                 yield result
 
     def protected(self, corpus: "Corpus | None", *more: Path | None) -> list[Path | None]:
-        return [*(corpus.files if corpus else ()), *(self.given[name] for name in ("model", "lexicon", "lm")), *more]
+        return [
+            *(corpus.files if corpus else ()),
+            *(self.given[name] for name in ("model", "lexicon", "lm")),
+            *more,
+        ]
 
-    def write(self, transcripts: Iterable["Transcript"], protected: list[Path | None], usual: str, phones: bool = False) -> None:
+    def write(
+        self,
+        transcripts: Iterable["Transcript"],
+        protected: list[Path | None],
+        usual: str,
+        phones: bool = False,
+    ) -> None:
         from asrkit.corpus.manifest import is_manifest
         from asrkit.output import format_for, write_transcripts
 
         output, first = self.given["output"], self.inputs[0]
         several = len(self.inputs) > 1 or first.is_dir() or is_manifest(first)
-        write_transcripts(transcripts, self.given["format"] or format_for(output, usual), output, several, protected, phones)
+        write_transcripts(
+            transcripts, self.given["format"] or format_for(output, usual), output, several, protected, phones
+        )
 
     def exit(self) -> None:
         if self.failures:

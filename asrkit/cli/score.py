@@ -14,9 +14,7 @@ from asrkit.cli import options
 @click.option("--no-ids", is_flag=True, help="Both files are plain text, compared as a whole.")
 @click.option("--json", "as_json", is_flag=True, help="Print the rates and counts as JSON.")
 @options.encoding
-def score(
-    reference: Path, hypotheses: Path, errors: bool, no_ids: bool, as_json: bool, encoding: str
-) -> None:
+def score(reference: Path, hypotheses: Path, errors: bool, no_ids: bool, as_json: bool, encoding: str) -> None:
     """Word and character error rates.
 
     Each side is a corpus, or a file of Kaldi text, TRN, CTM or JSON lines. Letter case and punctuation
@@ -41,9 +39,7 @@ def score(
             print_lines([key, *view, ""])
     rates = {"wer": error_rate(said, heard), "cer": error_rate(said, heard, characters=True)}
     if as_json:
-        counts = {
-            name: {"rate": each.rate, "errors": each.errors, **asdict(each)} for name, each in rates.items()
-        }
+        counts = {name: {"rate": each.rate, "errors": each.errors, **asdict(each)} for name, each in rates.items()}
         print_lines([json.dumps(counts)])
     else:
         print_lines(f"{name.upper()} {rate}" for name, rate in rates.items())

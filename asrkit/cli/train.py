@@ -13,8 +13,14 @@ from asrkit.cli import options
 @options.lexicon
 @options.lm
 @click.option(
-    "--until", type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]), default="mmi", help="Stop after this stage."
+    "--until",
+    type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]),
+    default="mmi",
+    help="Stop after this stage.",
 )
+@click.option("--language", metavar="CODE", help="In which to read out numbers, such as it or ru. English needs none.")
+@click.option("--states", type=click.IntRange(1), help="At most this many.  [default: by the amount of speech]")
+@click.option("--gaussians", type=click.IntRange(1), help="Likewise.")
 @click.option("--viterbi", is_flag=True, help="Train on best paths in place of Baum-Welch's soft counts.")
 @options.encoding
 @options.channel
@@ -22,9 +28,21 @@ from asrkit.cli import options
 @options.jobs
 @options.scheduler
 def train(
-    corpora: tuple[Path, ...], output: Path, lexicon: Path | None, lm: Path | None, until: str, viterbi: bool,
-    encoding: str, channel: int | None, allow_pipes: bool, jobs: int | None, scheduler: str | None,
-) -> None:  # fmt: skip
+    corpora: tuple[Path, ...],
+    output: Path,
+    lexicon: Path | None,
+    lm: Path | None,
+    until: str,
+    language: str | None,
+    states: int | None,
+    gaussians: int | None,
+    viterbi: bool,
+    encoding: str,
+    channel: int | None,
+    allow_pipes: bool,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
     """Train a model on transcribed speech.
 
     Without --lexicon words are pronounced as they are spelled, and without --lm the transcripts make one.
@@ -39,4 +57,14 @@ def train(
     with options.writing_model(output) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
         words, sentences = lexicon and read_lexicon(lexicon, encoding), lm and read_arpa(lm, encoding)
-        train(corpus, words, sentences, until=until, viterbi=viterbi, work=work).save(output)
+        train(
+            corpus,
+            words,
+            sentences,
+            until=until,
+            language=language,
+            states=states,
+            gaussians=gaussians,
+            viterbi=viterbi,
+            work=work,
+        ).save(output)

@@ -73,7 +73,11 @@ def read_transcript(whole: Utterance, path: Path, encoding: str = "utf-8") -> li
 
 def transcript_beside(audio: Path) -> Path | None:
     """The transcript of the same name as a file that was named on its own."""
-    names = (audio.with_suffix(suffix) for usual in (".txt", ".lab", ".TextGrid") for suffix in (usual, usual.lower(), usual.upper()))
+    names = (
+        audio.with_suffix(suffix)
+        for usual in (".txt", ".lab", ".TextGrid")
+        for suffix in (usual, usual.lower(), usual.upper())
+    )
     return next(filter(Path.is_file, names), None)
 
 
@@ -81,9 +85,7 @@ def _key(path: Path) -> tuple[Path, str]:
     return path.parent, fold(path.stem)
 
 
-def _transcribed(
-    whole: Utterance, candidates: list[Path], encoding: str, transcripts: bool
-) -> list[Utterance]:
+def _transcribed(whole: Utterance, candidates: list[Path], encoding: str, transcripts: bool) -> list[Utterance]:
     def rank(path: Path) -> tuple[bool, int]:
         return path.stem != whole.path.stem, TRANSCRIPT_SUFFIXES.index(path.suffix.lower())
 
@@ -102,9 +104,7 @@ def _from_textgrid(whole: Utterance, path: Path, encoding: str) -> list[Utteranc
     turns = [(speaker or "", turn) for speaker, found in words for turn in _turns(found)]
     if not words:
         turns = [(tier.name, turn) for tier in tiers for turn in tier.intervals]
-    turns = sorted(
-        (each for each in turns if each[1].end > max(each[1].start, 0)), key=lambda each: each[1].start
-    )
+    turns = sorted((each for each in turns if each[1].end > max(each[1].start, 0)), key=lambda each: each[1].start)
     return [
         replace(
             whole,

@@ -23,11 +23,7 @@ def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool
     texts, speakers = column("text") if transcripts else {}, column("utt2spk")
     recordings = _recordings(folder / "wav.scp", encoding, allow_pipes)
     segmented = (folder / "segments").exists()
-    spans = (
-        _segments(folder / "segments", encoding)
-        if segmented
-        else {key: (key, 0.0, None) for key in recordings}
-    )
+    spans = _segments(folder / "segments", encoding) if segmented else {key: (key, 0.0, None) for key in recordings}
     named = sorted(set(speakers.values()))
     alone = dict(zip(spans, numbered([*named, *spans])[len(named) :], strict=True))
     utterances, problems = [], []
@@ -36,21 +32,13 @@ def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool
         if isinstance(audio, str):
             problems.append(Problem(key, audio))
         elif end is not None and end <= start:
-            problems.append(
-                Problem(key, f"its segment ends at {end:g} s, not after its start at {start:g} s")
-            )
+            problems.append(Problem(key, f"its segment ends at {end:g} s, not after its start at {start:g} s"))
         else:
             speaker = speakers.get(key) or alone[key]
-            utterances.append(
-                Utterance(key, audio, speaker, texts.get(key), start, end, recording * segmented)
-            )
-    problems += [
-        Problem(key, f"{folder / 'text'}: a transcript with no audio") for key in texts if key not in spans
-    ]
+            utterances.append(Utterance(key, audio, speaker, texts.get(key), start, end, recording * segmented))
+    problems += [Problem(key, f"{folder / 'text'}: a transcript with no audio") for key in texts if key not in spans]
     tables = [folder / name for name in ("wav.scp", "text", "utt2spk", "spk2utt", "segments")]
-    return Corpus(
-        utterances, problems, [*tables, *(each for each in recordings.values() if isinstance(each, Path))]
-    )
+    return Corpus(utterances, problems, [*tables, *(each for each in recordings.values() if isinstance(each, Path))])
 
 
 def read_kaldi_texts(folder: Path, encoding: str) -> list[Utterance]:
@@ -91,14 +79,10 @@ def _temporary_folder() -> Path:
 def _run(command: str, output: Path) -> str | None:
     """Returns the command's complaint, if it failed."""
     with output.open("wb") as file:
-        done = subprocess.run(
-            command, shell=True, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE
-        )
+        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE)
     if done.returncode == 0:
         return None
-    return (
-        done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {done.returncode}"
-    )
+    return done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {done.returncode}"
 
 
 def _segments(path: Path, encoding: str) -> dict[str, Span]:

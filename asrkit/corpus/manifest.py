@@ -40,9 +40,7 @@ def names_audio(path: Path, encoding: str) -> bool:
     """False for JSON Lines that hold results, and so are no manifest."""
     if "json" not in _suffix(path):
         return True
-    return any(
-        "audio" in _columns(first) for _, first in islice(parse_objects(read_lines(path, encoding), path), 1)
-    )
+    return any("audio" in _columns(first) for _, first in islice(parse_objects(read_lines(path, encoding), path), 1))
 
 
 def read_manifest(path: Path, encoding: str) -> Corpus:
@@ -62,9 +60,7 @@ def read_manifest(path: Path, encoding: str) -> Corpus:
         if file is None:
             problems.append(Problem(name, f"{path}:{line}: there is no file {row.get('audio', '')!r}"))
         elif end is not None and end <= start:
-            problems.append(
-                Problem(name, f"{path}:{line}: ends at {end:g} s, not after its start at {start:g} s")
-            )
+            problems.append(Problem(name, f"{path}:{line}: ends at {end:g} s, not after its start at {start:g} s"))
         else:
             text = " ".join(row["text"].split()) if "text" in row else None
             recording = recordings[file] if start or end else ""
@@ -108,9 +104,7 @@ def _table_rows(path: Path, encoding: str) -> Iterator[Row]:
         records = list(_records(text, skipped, delimiter, csv.QUOTE_NONE, path))
     for line, cells in records:
         if any(cells[len(headings) :]):
-            raise AsrkitError(
-                f"more cells than headings: put text that holds {delimiter!r} in quotes", path, line
-            )
+            raise AsrkitError(f"more cells than headings: put text that holds {delimiter!r} in quotes", path, line)
         if any(cells) and cells != headings:
             yield (
                 line,
@@ -124,10 +118,7 @@ def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
         (
             number,
             delimiter,
-            [
-                cell.strip()
-                for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            ],
+            [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))],
         )
         for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1)
         for delimiter in ",;\t|"
@@ -138,9 +129,7 @@ def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
     return max(candidates, key=lambda each: (len(_columns(each[2])), len(each[2])))
 
 
-def _records(
-    text: str, skipped: int, delimiter: str, quoting: int, path: Path
-) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, skipped: int, delimiter: str, quoting: int, path: Path) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = islice(io.StringIO(text), skipped, None)
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
@@ -166,9 +155,7 @@ def _check_decimal_marks(rows: list[Row], path: Path) -> None:
     commas = [(line, time) for line, time in times if "," in time]
     if commas and any("." in time for _, time in times):
         line, time = commas[0]
-        raise AsrkitError(
-            f"{time[:40]!r} is ambiguous: write all times with one decimal mark only", path, line
-        )
+        raise AsrkitError(f"{time[:40]!r} is ambiguous: write all times with one decimal mark only", path, line)
 
 
 def _span(row: dict[str, str], path: Path, line: int) -> tuple[float, float | None]:

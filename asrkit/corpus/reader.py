@@ -70,9 +70,7 @@ def read_inputs(
             continue
         try:
             parts.append(
-                read_corpus(
-                    path, encoding=encoding, channel=channel, allow_pipes=allow_pipes, transcripts=transcripts
-                )
+                read_corpus(path, encoding=encoding, channel=channel, allow_pipes=allow_pipes, transcripts=transcripts)
             )
         except AsrkitError as error:
             if len(inputs) == 1:
@@ -91,9 +89,7 @@ def _join(parts: list[Corpus], names: list[str]) -> Corpus:
         for each in part:
             own, recording = ids[index, each.id], recordings[index, each.source]
             recording = recording if each.recording or recording != own else ""
-            utterances.append(
-                replace(each, id=own, speaker=speakers[index, each.speaker], recording=recording)
-            )
+            utterances.append(replace(each, id=own, speaker=speakers[index, each.speaker], recording=recording))
     problems = [problem for part in parts for problem in part.problems]
     return Corpus(utterances, problems, [file for part in parts for file in part.files])
 

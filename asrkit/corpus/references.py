@@ -25,9 +25,7 @@ def read_both_sides(reference: Path, hypotheses: Path, encoding: str = "utf-8") 
         raise AsrkitError("holds no transcripts", reference)
     if heard and said.keys().isdisjoint(heard):
         examples = f"{min(heard)[:80]!r} here, {min(said)[:80]!r} there"
-        raise AsrkitError(
-            f"no id is in the reference ({examples}); for plain text, give --no-ids", hypotheses
-        )
+        raise AsrkitError(f"no id is in the reference ({examples}); for plain text, give --no-ids", hypotheses)
     _mention([key for key in said if key not in heard], "references with no hypothesis, counted as deleted")
     _mention([key for key in heard if key not in said], "hypotheses with no reference, not counted")
     return said, heard

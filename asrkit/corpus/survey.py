@@ -93,8 +93,6 @@ def _listen(utterance: Utterance, sample_rate: int) -> float | str:
 
 def _fewest_phones(token: Token, lexicon: Lexicon | None) -> int:
     def count(word: str) -> int:
-        return min(
-            (len(entry.phones) for entry in (lexicon.entries(word) if lexicon else ())), default=len(word)
-        )
+        return min((len(entry.phones) for entry in (lexicon.entries(word) if lexicon else ())), default=len(word))
 
     return min(sum(map(count, reading)) for reading in token.readings)

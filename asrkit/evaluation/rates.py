@@ -42,9 +42,7 @@ class ErrorRate:
         )
 
 
-def error_rate(
-    references: Mapping[str, str], hypotheses: Mapping[str, str], characters: bool = False
-) -> ErrorRate:
+def error_rate(references: Mapping[str, str], hypotheses: Mapping[str, str], characters: bool = False) -> ErrorRate:
     """Compare the texts of equal id. A missing hypothesis is empty, and one with no reference is ignored.
 
     With `characters`, the units are letters and the spaces between words.
@@ -53,15 +51,10 @@ def error_rate(
     0.5
     """
     count = _count_characters if characters else _count_words
-    rows = [
-        count(scored_words(references[key]), scored_words(hypotheses.get(key, "")))
-        for key in sorted(references)
-    ]
+    rows = [count(scored_words(references[key]), scored_words(hypotheses.get(key, ""))) for key in sorted(references)]
     counts = np.array(rows, int).reshape(-1, 4)
     substitutions, deletions, insertions, words = counts.sum(axis=0).tolist()
-    return ErrorRate(
-        substitutions, deletions, insertions, words, _interval(counts[:, :3].sum(axis=1), counts[:, 3])
-    )
+    return ErrorRate(substitutions, deletions, insertions, words, _interval(counts[:, :3].sum(axis=1), counts[:, 3]))
 
 
 def _count_words(reference: list[str], hypothesis: list[str]) -> tuple[int, int, int, int]:

@@ -26,9 +26,7 @@ def read_texts(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
         return _from_ctm(lines, path)
     if path.suffix.lower() == ".trn" or _most_match(_TRN, lines):
         return _by_id((_from_trn(*line, path) for line in lines), path)
-    return _by_id(
-        ((number, key := line.split()[0], line[len(key) :].strip()) for number, line in lines), path
-    )
+    return _by_id(((number, key := line.split()[0], line[len(key) :].strip()) for number, line in lines), path)
 
 
 def _most_match(pattern: re.Pattern[str], lines: Lines) -> bool:
@@ -65,8 +63,6 @@ def _from_ctm(lines: Lines, path: Path) -> dict[str, str]:
             if not math.isfinite(float(start) + float(duration)):
                 raise ValueError
         except ValueError:
-            raise AsrkitError(
-                "expected a recording, a channel, a start, a duration and a word", path, number
-            ) from None
+            raise AsrkitError("expected a recording, a channel, a start, a duration and a word", path, number) from None
         words[id_field(recording)].append((float(start), number, word))
     return {key: " ".join(word for *_, word in sorted(timed)) for key, timed in words.items()}

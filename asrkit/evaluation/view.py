@@ -16,9 +16,7 @@ def side_by_side(pairs: Iterable[Pair], width: int = 100) -> Iterator[str]:
             rows.append([])
             used = len("ref:")
         mark = " " if said == heard else "S" if said and heard else "D" if said else "I"
-        rows[-1].append(
-            (_padded(said or "*" * size, size), _padded(heard or "*" * size, size), mark.ljust(size))
-        )
+        rows[-1].append((_padded(said or "*" * size, size), _padded(heard or "*" * size, size), mark.ljust(size)))
         used += size + 1
     for row in rows:
         if any(mark.strip() for *_, mark in row):
@@ -32,6 +30,4 @@ def _padded(word: str, size: int) -> str:
 
 def _width(word: str) -> int:
     """In a terminal's columns."""
-    return sum(
-        1 + (unicodedata.east_asian_width(each) in "WF") for each in word if not unicodedata.combining(each)
-    )
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in word if not unicodedata.combining(each))

@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 
 from asrkit.parallel import Additive
-import os
-LOUD_RANGE = float(os.environ.get("X_LOUD", 33))
+
+LOUD_RANGE = 33.0
 """How far below the loudest frame's C0 a frame still counts: 30 dB with 23 bands."""
-PRIOR_FRAMES = float(os.environ.get("X_CMN", 100))
+PRIOR_FRAMES = 100.0
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit import lanes
-from asrkit.jit import kernel, step
+from asrkit.jit import kernel, plain, step
 from asrkit.lanes import WIDTH
 from asrkit.scorers.gmm import GmmScorer, Mixtures, aligned_rows, load_block, score_state
 from asrkit.scorers.protocol import StateScorer, score_blocks
@@ -21,7 +21,7 @@ class Emissions(NamedTuple):
 
     @staticmethod
     def of_table(log_likelihoods: np.ndarray) -> "Emissions":
-        table = np.require(log_likelihoods, np.float32, "CWE")
+        table = plain(log_likelihoods, np.float32)
         return Emissions(table, _NO_MIXTURES, table.shape[1])
 
     @staticmethod

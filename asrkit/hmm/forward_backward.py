@@ -56,7 +56,9 @@ def occupy(
     return found
 
 
-def forward_backward(log_likelihoods: np.ndarray, initial: np.ndarray, transitions: np.ndarray) -> tuple[float, np.ndarray]:
+def forward_backward(
+    log_likelihoods: np.ndarray, initial: np.ndarray, transitions: np.ndarray
+) -> tuple[float, np.ndarray]:
     """The log-likelihood of (frames, states) scores under a textbook HMM, and the (frames, states) posteriors."""
     found = _occupy_matrix(log_likelihoods, initial, transitions, best_path=False)
     posteriors = np.zeros(np.shape(log_likelihoods))
@@ -133,7 +135,14 @@ def _finish(graph: StateGraph, cells: np.ndarray, first: int, end: int, best_pat
 
 @step
 def _flow_backward(
-    graph: StateGraph, cells: np.ndarray, first: int, middle: int, end: int, slots: np.ndarray, best_path: bool, stays: np.ndarray
+    graph: StateGraph,
+    cells: np.ndarray,
+    first: int,
+    middle: int,
+    end: int,
+    slots: np.ndarray,
+    best_path: bool,
+    stays: np.ndarray,
 ) -> None:
     """Set γ in `cells[first:middle]` from the next frame's `cells[middle:end]`."""
     for j in range(middle, end):
@@ -157,7 +166,13 @@ def _flow_backward(
 
 @kernel
 def _occupy(
-    graph: StateGraph, emissions: Emissions, start: int, beam: float, best_path: bool, scale: float, least_weight: float
+    graph: StateGraph,
+    emissions: Emissions,
+    start: int,
+    beam: float,
+    best_path: bool,
+    scale: float,
+    least_weight: float,
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     length, scratch = len(emissions.frames), new_scratch(emissions, np.int64(1))
     # A slot counts only if it points into the current frame at a cell of its node, so it needs no clearing.
@@ -194,6 +209,11 @@ def _occupy(
     for t in range(length):
         for j in range(bounds[t + 1], bounds[t + 2]):
             if cells[j].gamma > least_weight:
-                frames[count], nodes[count], weights[count], kept_stays[count] = t, cells[j].node, cells[j].gamma, stays[j]
+                frames[count], nodes[count], weights[count], kept_stays[count] = (
+                    t,
+                    cells[j].node,
+                    cells[j].gamma,
+                    stays[j],
+                )
                 count += 1
     return log_likelihood + np.log(ended), frames, nodes, weights, kept_stays

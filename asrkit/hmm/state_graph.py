@@ -23,7 +23,12 @@ class StateGraph(NamedTuple):
 
     @classmethod
     def from_edges(
-        cls, states: np.ndarray, sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, final: np.ndarray
+        cls,
+        states: np.ndarray,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        probabilities: np.ndarray,
+        final: np.ndarray,
     ) -> Self:
         order = np.argsort(sources, kind="stable")
         offsets = offsets_by_row(sources, len(final))
@@ -36,7 +41,9 @@ class StateGraph(NamedTuple):
         require(np.shape(transitions) == (count, count), "a square matrix with a row for each state")
         matrix = np.vstack([transitions, initial]).astype(np.float64)
         sources, targets = np.nonzero(matrix)
-        return cls.from_edges(np.arange(count), sources, targets, matrix[sources, targets], np.append(np.ones(count), 0))
+        return cls.from_edges(
+            np.arange(count), sources, targets, matrix[sources, targets], np.append(np.ones(count), 0)
+        )
 
 
 class TranscriptGraph(NamedTuple):
@@ -60,7 +67,9 @@ def phones_of(pronunciations: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray,
     return offsets, phones
 
 
-def expand(words: WordGraph, lexicon: Lexicon, phone_set: PhoneSet, penalties: np.ndarray | float = 0.0) -> TranscriptGraph:
+def expand(
+    words: WordGraph, lexicon: Lexicon, phone_set: PhoneSet, penalties: np.ndarray | float = 0.0
+) -> TranscriptGraph:
     """`penalties` are added to the costs of the word arcs."""
     # The graph of phones. Words keep their nodes, and the nodes within them are new.
     offsets, phones = phones_of(words.pronunciations, lexicon)
@@ -75,7 +84,11 @@ def expand(words: WordGraph, lexicon: Lexicon, phone_set: PhoneSet, penalties: n
     after = np.unique(np.append(_key(sources, phones), _key(words.finals, SILENCE)))
     with_left, lefts = join(sources, before // MOST_PHONES)
     with_both, rights = join(targets[with_left], after // MOST_PHONES)
-    copied, left, right = with_left[with_both], before[lefts[with_both]] % MOST_PHONES, after[rights] % MOST_PHONES
+    copied, left, right = (
+        with_left[with_both],
+        before[lefts[with_both]] % MOST_PHONES,
+        after[rights] % MOST_PHONES,
+    )
     phone = phones[copied]
     contexts = pack(left, phone, right, positions_in_words(offsets)[copied])
     states = phone_set.tree.states(contexts)

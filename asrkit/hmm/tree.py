@@ -27,6 +27,7 @@ class Tree:
         nodes = len(self.fields)
         require(self.roots.shape[1:] == (STATES_PER_PHONE,) and self.fields.ndim == 1, "a root for each state")
         require(self.answers.shape == (nodes, max(len(self.roots), ALONE + 1)), "an answer for each phone")
+        require(self.answers.dtype == bool, "answers to be yes or no")
         require(self.children.shape == (nodes, 2) and are_indices(self.fields, POSITION + 1), "whole questions")
         for links in (self.roots, self.children):
             require(are_indices(links, nodes, lowest=-nodes - self.roots.size), "links within the tree")

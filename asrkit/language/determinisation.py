@@ -60,9 +60,7 @@ class _Subsets:
         if key not in self._numbers:
             routes = self.automaton.follow_silently({state: Route(debt) for state, debt in key})
             self._spend(sum(3 + len(self.automaton.silent_arcs[state]) for state in routes))
-            waiting = {
-                s: route.cost for s, route in routes.items() if self.automaton.word_arcs[s] or s == LAST
-            }
+            waiting = {s: route.cost for s, route in routes.items() if self.automaton.word_arcs[s] or s == LAST}
             self._numbers[key] = self._variant(_rounded(waiting))
         return self._numbers[key]
 
@@ -73,9 +71,7 @@ class _Subsets:
             self.found.append(debts)
         if debts not in variants:
             self._spend(len(debts) * MAX_VARIANTS // 4)
-            debts = min(
-                variants, key=lambda other: sum(abs(a[1] - b[1]) for a, b in zip(debts, other, strict=True))
-            )
+            debts = min(variants, key=lambda other: sum(abs(a[1] - b[1]) for a, b in zip(debts, other, strict=True)))
         return variants[debts]
 
     def _spend(self, steps: int) -> None:

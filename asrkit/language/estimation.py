@@ -112,9 +112,7 @@ def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams
         ending_here[fits] = first + numbers
         first += len(keys)
         levels.append(tuple(column.astype(np.int32) for column in (*np.divmod(keys, size), suffixes, times)))
-    contexts, last_words, suffixes, counts = (
-        np.concatenate(c, dtype=np.int32) for c in zip(*levels, strict=True)
-    )
+    contexts, last_words, suffixes, counts = (np.concatenate(c, dtype=np.int32) for c in zip(*levels, strict=True))
     no_costs = np.zeros(first, np.float32)
     return Ngrams(words, order, contexts, last_words, suffixes, no_costs, no_costs), counts
 
@@ -137,9 +135,7 @@ def _discounts(adjusted: np.ndarray) -> np.ndarray:
     return np.insert(discounts, 0, 0) if (discounts > 0).all() else FALLBACK_DISCOUNTS
 
 
-def _smooth(
-    ngrams: Ngrams, adjusted: np.ndarray, discounts: list[np.ndarray], pruned_counts: np.ndarray
-) -> Ngrams:
+def _smooth(ngrams: Ngrams, adjusted: np.ndarray, discounts: list[np.ndarray], pruned_counts: np.ndarray) -> Ngrams:
     """`pruned_counts` holds, for each context, the occurrences of the n-grams that it has lost."""
     costs, backoff_costs = np.zeros((2, len(adjusted)), np.float32)
     costs[EMPTY] = np.log(len(ngrams.words) - 1)  # words back off to an even share; START has none

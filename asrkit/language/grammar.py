@@ -52,9 +52,7 @@ class Grammar:
         return cls._compile(lambda: parse_jsgf(text), path)
 
     @classmethod
-    def _compile(
-        cls, parse: Callable[[], tuple[Expansion, dict[str, Expansion]]], path: str | Path | None
-    ) -> Self:
+    def _compile(cls, parse: Callable[[], tuple[Expansion, dict[str, Expansion]]], path: str | Path | None) -> Self:
         try:
             automaton = Automaton.expand(*parse())
             return cls(determinise(automaton), automaton)
@@ -84,9 +82,7 @@ def read_grammar(path: str | Path, encoding: str = "utf-8") -> Grammar:
     text = read_text(path, encoding)
     if _JSGF.search(text):
         return Grammar.from_jsgf(text, path)
-    return Grammar.from_phrases(
-        (line for line in text.split("\n") if not line.lstrip().startswith("#")), path
-    )
+    return Grammar.from_phrases((line for line in text.split("\n") if not line.lstrip().startswith("#")), path)
 
 
 def _choice_of(phrases: Iterable[str]) -> Choice:

@@ -20,9 +20,7 @@ def unigram_model(frequencies: Mapping[str, float]) -> LanguageModel:
     """A model without context, from the probability or the count of each word."""
     words = [word for word, frequency in frequencies.items() if frequency != 0 and word not in MARKERS]
     shares = np.array([frequencies[word] for word in words], float)
-    require(
-        len(words) and (shares > 0).all() and np.isfinite(shares.sum()), "words with positive frequencies"
-    )
+    require(len(words) and (shares > 0).all() and np.isfinite(shares.sum()), "words with positive frequencies")
     ending = 1 / (WORDS_PER_SENTENCE + 1)
     costs = np.append(np.full(len(MARKERS), NEVER), np.log(shares.sum() / (1 - ending)) - np.log(shares))
     costs[END] = -np.log(ending)

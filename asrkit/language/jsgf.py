@@ -76,9 +76,7 @@ def _parse(text: str) -> list:
         return _parser().parse(text).children
     except UnexpectedInput as error:
         if getattr(error, "token", None) == "":
-            raise GrammarError(
-                "the grammar ends within a rule; is a ; or a bracket missing?", error.line
-            ) from None
+            raise GrammarError("the grammar ends within a rule; is a ; or a bracket missing?", error.line) from None
         found = text[error.pos_in_stream :].split(maxsplit=1)[0][:40]
         hint = "; does the rule before it lack its ;?" if found.startswith("=") else ""
         raise GrammarError(f"unexpected {found!r} at column {error.column}{hint}", error.line) from None

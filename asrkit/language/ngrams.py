@@ -54,9 +54,7 @@ class Ngrams:
         prefixes = [np.zeros(len(listing.costs), np.int64) for listing in listings]
         count = 1
         for place, listing in enumerate(listings):
-            wanted = [
-                p * len(words) + s.words[:, place] for p, s in zip(prefixes, listings[place:], strict=True)
-            ]
+            wanted = [p * len(words) + s.words[:, place] for p, s in zip(prefixes, listings[place:], strict=True)]
             keys, numbers = np.unique(np.concatenate(wanted), return_inverse=True)
             listed, *longer = np.split(numbers, np.cumsum([len(part) for part in wanted[:-1]], dtype=int))
             costs, backoff_costs = np.full(len(keys), np.nan, np.float32), np.zeros(len(keys), np.float32)
@@ -67,9 +65,7 @@ class Ngrams:
             prefixes = [count + part for part in longer]
             count += len(keys)
         columns = zip(zip(*levels, strict=True), (np.int32, np.int32, np.float32, np.float32), strict=True)
-        return cls._linked(
-            words, len(listings), *(np.concatenate(parts, dtype=kind) for parts, kind in columns)
-        )
+        return cls._linked(words, len(listings), *(np.concatenate(parts, dtype=kind) for parts, kind in columns))
 
     @classmethod
     def from_model(cls, model: LanguageModel) -> Self:
@@ -90,12 +86,8 @@ class Ngrams:
         contexts, last_words, costs, backoff_costs = columns
         ngrams = cls(words, order, contexts, last_words, np.zeros_like(contexts), costs, backoff_costs)
         for level in ngrams.levels[1:]:
-            shorter_costs, ngrams.suffixes[level] = ngrams.advance(
-                ngrams.suffixes[contexts[level]], last_words[level]
-            )
-            np.copyto(
-                costs[level], backoff_costs[contexts[level]] + shorter_costs, where=np.isnan(costs[level])
-            )
+            shorter_costs, ngrams.suffixes[level] = ngrams.advance(ngrams.suffixes[contexts[level]], last_words[level])
+            np.copyto(costs[level], backoff_costs[contexts[level]] + shorter_costs, where=np.isnan(costs[level]))
         return ngrams
 
     def __len__(self) -> int:
@@ -150,9 +142,7 @@ class Ngrams:
         ngrams = replace(self, backoff_costs=np.zeros_like(self.backoff_costs))
         for level in self.levels[1:]:
             shorter = self.leftovers(level, ngrams.backed_off_costs(level))
-            ngrams.backoff_costs[self.contexts[level]] = np.log(
-                shorter / self.leftovers(level, self.costs[level])
-            )
+            ngrams.backoff_costs[self.contexts[level]] = np.log(shorter / self.leftovers(level, self.costs[level]))
         return ngrams
 
     def subset(self, kept: np.ndarray) -> Self:

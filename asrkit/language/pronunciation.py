@@ -42,9 +42,7 @@ class PronunciationModel:
     def __post_init__(self) -> None:
         require(isinstance(self.graphones, LanguageModel), "an n-gram model of graphones")
         names = self.graphones.words[len(MARKERS) :]
-        require(
-            all(isinstance(name, str) for name in names) and list(names) == sorted(names), "sorted graphones"
-        )
+        require(all(isinstance(name, str) for name in names) and list(names) == sorted(names), "sorted graphones")
         require(all(name[1:2] in ("", " ") for name in names), "one letter in each graphone")
 
     @classmethod
@@ -63,9 +61,7 @@ class PronunciationModel:
         for letter in letters:
             guesses = _best(self._extend(guesses, self._graphones_of(letter)), count)
         costs: dict[str, float] = {}
-        for cost, _, phones in sorted(
-            self._extend([guess for guess in guesses if guess.phones], range(END + 1))
-        ):
+        for cost, _, phones in sorted(self._extend([guess for guess in guesses if guess.phones], range(END + 1))):
             costs.setdefault(phones, cost)
         least = min(costs.values(), default=0.0)
         return [Entry(word, tuple(phones.split()), exp(least - costs[phones])) for phones in costs][:count]

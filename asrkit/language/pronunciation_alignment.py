@@ -80,9 +80,7 @@ def align_letters(lexicon: Lexicon) -> Iterator[list[str]]:
         weights = counts / counts.sum()
     names = np.array([f" {name}" for name in lexicon.phone_names], object)
     for batch in batches:
-        rows = zip(
-            batch.spellings, names[batch.phones].tolist(), batch.best_cuts(weights).tolist(), strict=True
-        )
+        rows = zip(batch.spellings, names[batch.phones].tolist(), batch.best_cuts(weights).tolist(), strict=True)
         for letters, phones, cuts in rows:
             yield [letter + "".join(phones[cuts[i] : cuts[i + 1]]) for i, letter in enumerate(letters)]
 
@@ -91,9 +89,7 @@ def _make_batches(lexicon: Lexicon) -> tuple[list[_Batch], np.ndarray]:
     """The batches, and a first weight for each graphone."""
     spellings = np.array([signs(word) for word in lexicon.words], object)[lexicon.word_of]
     by_shape = defaultdict(list)
-    for entry, shape in enumerate(
-        zip(map(len, spellings), np.diff(lexicon.phone_offsets).tolist(), strict=True)
-    ):
+    for entry, shape in enumerate(zip(map(len, spellings), np.diff(lexicon.phone_offsets).tolist(), strict=True)):
         if shape[0] <= MAX_LETTERS and shape[1] <= min(MAX_PHONES, MAX_CHUNK * shape[0]):
             by_shape[shape].append(entry)
     # Two phones a letter suit an alphabet. Syllables and ideographs need more.

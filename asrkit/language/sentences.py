@@ -23,9 +23,7 @@ _ABBREVIATION = re.compile(r"\W*+(?:(?:[^\W\d]\.){2,}|(?:mrs?|ms|dr|prof|st|jr|s
 def written_words(text: str) -> list[str]:
     """The words of a text in their own spelling, without the punctuation around them."""
     tokens = _BETWEEN_WORDS.sub(" ", unicodedata.normalize("NFC", text)).split()
-    return [
-        word for word in map(_bare, tokens) if _SPEAKABLE.search(word) and word.lower() not in _BOUNDARIES
-    ]
+    return [word for word in map(_bare, tokens) if _SPEAKABLE.search(word) and word.lower() not in _BOUNDARIES]
 
 
 def _bare(token: str) -> str:

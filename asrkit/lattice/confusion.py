@@ -33,7 +33,10 @@ def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
     cuts = cuts[np.diff(graph.sources[cuts] // _NODES_AT_ONCE, prepend=0) > 0]
     for first, end in zip([0, *cuts.tolist()], [*cuts.tolist(), len(graph.sources)], strict=True):
         sources, targets = (nodes[first:end] - graph.sources[first] for nodes in (graph.sources, graph.targets))
-        yield first, Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end])
+        yield (
+            first,
+            Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end]),
+        )
 
 
 def _slots(graph: Graph) -> Iterator[Slot]:
@@ -45,12 +48,17 @@ def _slots(graph: Graph) -> Iterator[Slot]:
     for _ in range(10):
         hypothesis = np.zeros(2 * np.count_nonzero(chosen) + 1, np.int64)
         hypothesis[1::2] = chosen[chosen > 0]
-        shares, arcs = _align(graph.node_count, graph.sources, graph.targets, words, arc_shares, hypothesis, len(present))
+        shares, arcs = _align(
+            graph.node_count, graph.sources, graph.targets, words, arc_shares, hypothesis, len(present)
+        )
         chosen = shares.argmax(axis=1)
         if np.array_equal(chosen, hypothesis):
             break
     for slot in np.flatnonzero(shares[:, 0] < 1 - _LEAST_SHARE):
-        rivals = sorted(np.flatnonzero(shares[slot] >= min(_LEAST_SHARE, shares[slot].max())), key=lambda word: -shares[slot, word])
+        rivals = sorted(
+            np.flatnonzero(shares[slot] >= min(_LEAST_SHARE, shares[slot].max())),
+            key=lambda word: -shares[slot, word],
+        )
         yield [(int(arcs[slot, word]) if word else -1, min(1.0, float(shares[slot, word]))) for word in rivals]
 
 
@@ -68,7 +76,13 @@ def _extend(row: np.ndarray, word: int, hypothesis: np.ndarray, extended: np.nda
 
 @kernel
 def _align(
-    node_count: int, sources: np.ndarray, targets: np.ndarray, words: np.ndarray, arc_shares: np.ndarray, hypothesis: np.ndarray, word_count: int
+    node_count: int,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    words: np.ndarray,
+    arc_shares: np.ndarray,
+    hypothesis: np.ndarray,
+    word_count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each (slot, word)'s posterior, and the arc that gave it the most."""
     length = len(hypothesis)

@@ -16,13 +16,15 @@ from asrkit.transcript import Word
 
 ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")
 _ROUNDING = 1e-3
+_RISK_SCALE = 0.7
+"""Posteriors are too sharp at the weights that pick the best path; flatter ones pick better words."""
 
 
 @dataclass(frozen=True)
 class Weights:
     """An arc costs acoustic / `language` + its language and lexical costs + `word_penalty` if it is a word."""
 
-    language: float = 14.0
+    language: float = 15.0
     word_penalty: float = 0.0
 
     def __post_init__(self) -> None:
@@ -58,7 +60,10 @@ class Lattice:
 
     def __post_init__(self) -> None:
         require(len({getattr(self, name).shape for name in ARC_FIELDS}) == 1, "as many of each field as arcs")
-        require(are_indices(self.sources, len(self.times)) and are_indices(self.targets, len(self.times)), "known nodes")
+        require(
+            are_indices(self.sources, len(self.times)) and are_indices(self.targets, len(self.times)),
+            "known nodes",
+        )
         require((self.sources < self.targets).all() and (np.diff(self.sources) >= 0).all(), "arcs in order")
         require(are_indices(self.words, len(self.vocabulary), NO_WORD), "known words")
 
@@ -126,17 +131,20 @@ class Lattice:
         """For each arc, the probability that the true path takes it."""
         return paths.posteriors(self.graph)
 
-    def confusion_network(self) -> list[list[Word]]:
-        """Slots of rival words, likeliest first, with posteriors as confidences. The word "" means none."""
+    def confusion_network(self, scale: float = 1.0) -> list[list[Word]]:
+        """Slots of rival words, likeliest first, with posteriors as confidences. The word "" means none.
+
+        Costs are multiplied by `scale`.
+        """
         return [
             [Word("", None, None, share) if arc < 0 else self._word(arc, share) for arc, share in slot]
-            for slot in confusion.slots(self.graph)
+            for slot in confusion.slots(self.graph._replace(costs=scale * self.costs))
         ]
 
     def consensus(self) -> list[Word]:
         """The words that make the fewest errors to be expected, with posteriors as confidences."""
         words: list[Word] = []
-        for word, *_ in self.confusion_network():
+        for word, *_ in self.confusion_network(_RISK_SCALE):
             if word.start is not None and word.end is not None:
                 start = max(word.start, words[-1].end or 0.0) if words else word.start  # rivals may overlap
                 words.append(replace(word, start=start, end=max(start, word.end)))
@@ -150,7 +158,9 @@ class Lattice:
     def rescored(self, language_model: LanguageModel) -> "Lattice":
         """With another language model's costs. Nodes are split wherever it tells histories apart."""
         arcs, nodes, sources, targets, costs = rescoring.expand(self.graph, self.vocabulary, language_model)
-        return self._of_arcs(arcs, times=self.times[nodes], sources=sources, targets=targets, language=costs).pruned(1e30)
+        return self._of_arcs(arcs, times=self.times[nodes], sources=sources, targets=targets, language=costs).pruned(
+            1e30
+        )
 
     def oracle_errors(self, reference: str) -> int:
         """The word errors of the path that is closest to the reference."""

@@ -45,4 +45,10 @@ def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tup
     copies = np.array([len(each) for each in histories])
     firsts = np.cumsum(copies) - copies
     nodes = np.repeat(np.arange(graph.node_count), copies)
-    return arcs, nodes, firsts[graph.sources[arcs]] + source_copies, firsts[graph.targets[arcs]] + target_copies, np.array(costs)
+    return (
+        arcs,
+        nodes,
+        firsts[graph.sources[arcs]] + source_copies,
+        firsts[graph.targets[arcs]] + target_copies,
+        np.array(costs),
+    )

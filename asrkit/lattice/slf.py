@@ -13,7 +13,16 @@ from asrkit.storage import atomic_write
 from asrkit.text import read_lines
 
 _FIELD = re.compile(r"""\s*(\w+)\s*=\s*(?:"((?:\\.|[^"\\])*)"(?!\S)|'((?:\\.|[^'\\\s])*)'(?!\S)|((?:\\.|[^\s\\])+))""")
-_SHORT_NAMES = {"NODES": "N", "LINKS": "L", "time": "t", "WORD": "W", "START": "S", "END": "E", "acoustic": "a", "language": "l"}
+_SHORT_NAMES = {
+    "NODES": "N",
+    "LINKS": "L",
+    "time": "t",
+    "WORD": "W",
+    "START": "S",
+    "END": "E",
+    "acoustic": "a",
+    "language": "l",
+}
 _SILENT = {"!NULL", "!SENT_START", "!SENT_END", "!ENTER", "!EXIT", "<s>", "</s>", "<sil>"}
 
 
@@ -23,7 +32,14 @@ def write_slf(lattice: Lattice, path: str | Path, utterance: str = "") -> None:
     lines.append(f"lmscale={scale:g} prscale={scale:g} wdpenalty={0 - scale * lattice.weights.word_penalty:g}")
     lines.append(f"N={len(lattice.times)} L={len(lattice.words)}")
     lines += [f"I={node} t={time:.4f}" for node, time in enumerate(lattice.times)]
-    columns = (lattice.sources, lattice.targets, lattice.words, 0 - lattice.acoustic, 0 - lattice.language, 0 - lattice.lexical)
+    columns = (
+        lattice.sources,
+        lattice.targets,
+        lattice.words,
+        0 - lattice.acoustic,
+        0 - lattice.language,
+        0 - lattice.lexical,
+    )
     for arc, (source, target, word, a, l, r) in enumerate(zip(*columns, strict=True)):  # noqa: E741
         label = "!NULL" if word == NO_WORD else _escaped(lattice.vocabulary[word])
         lines.append(f"J={arc} S={source} E={target} W={label} a={a:.3f} l={l:.4f} r={r:.4f}")
@@ -37,7 +53,9 @@ def _escaped(text: str) -> str:
 
 def _unescaped(text: str) -> str:
     """HTK writes each byte of a letter outside ASCII as an octal escape."""
-    return re.sub(rb"\\([0-3][0-7]{2})|\\(.)", lambda match: match[2] or bytes([int(match[1], 8)]), text.encode()).decode()
+    return re.sub(
+        rb"\\([0-3][0-7]{2})|\\(.)", lambda match: match[2] or bytes([int(match[1], 8)]), text.encode()
+    ).decode()
 
 
 class _Record(dict[str, str]):
@@ -81,7 +99,9 @@ def read_slf(path: str | Path, encoding: str = "utf-8") -> Lattice:
         else:
             header.update(record)
     if not arcs or (header.number("N"), header.number("L")) != (len(nodes), len(arcs)):
-        raise header.error(f"has {len(nodes)} nodes and {len(arcs)} links, which is not what N= and L= say: is it cut off?")
+        raise header.error(
+            f"has {len(nodes)} nodes and {len(arcs)} links, which is not what N= and L= say: is it cut off?"
+        )
     ends = [(arc.number("S"), arc.number("E")) for arc in arcs]
     for arc, pair in zip(arcs, ends, strict=True):
         if not (pair[0] in nodes and pair[1] in nodes):

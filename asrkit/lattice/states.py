@@ -33,10 +33,14 @@ class ArcPaths(NamedTuple):
     def owners_and_frames(self) -> tuple[np.ndarray, np.ndarray]:
         """The path and the frame of each of `states`."""
         owners = row_of_each(self.offsets)
-        return owners, np.arange(len(owners), dtype=np.int32) + (self.starts - self.offsets[:-1]).astype(np.int32)[owners]
+        return owners, np.arange(len(owners), dtype=np.int32) + (self.starts - self.offsets[:-1]).astype(np.int32)[
+            owners
+        ]
 
 
-def align_arcs(lattice: Lattice, lexicon: Lexicon, phone_set: PhoneSet, emissions: Emissions, frame_seconds: float) -> ArcPaths:
+def align_arcs(
+    lattice: Lattice, lexicon: Lexicon, phone_set: PhoneSet, emissions: Emissions, frame_seconds: float
+) -> ArcPaths:
     """For a lattice as the search made it, from the frames that `emissions` scores."""
     offsets, phones = phones_of(lattice.pronunciations, lexicon)
     # The search joins at a node only words whose neighbours there tie alike, so any neighbour will do.
@@ -54,18 +58,35 @@ def align_arcs(lattice: Lattice, lexicon: Lexicon, phone_set: PhoneSet, emission
     examples, kinds = distinct(left, phones, right, positions)
     chains = phone_set.tree.states(pack(left[examples], phones[examples], right[examples], positions[examples]))[kinds]
     path_offsets, loops = offsets_of(lengths[arcs]), phone_set.loops.astype(np.float64)
-    costs, states = _align(emissions, offsets * STATES_PER_PHONE, chains.ravel(), starts[arcs], path_offsets, np.log(loops), np.log1p(-loops))
+    costs, states = _align(
+        emissions,
+        offsets * STATES_PER_PHONE,
+        chains.ravel(),
+        starts[arcs],
+        path_offsets,
+        np.log(loops),
+        np.log1p(-loops),
+    )
     return ArcPaths(costs[of_arc], of_arc, path_offsets, states, starts[arcs])
 
 
 @kernel
 def _align(
-    emissions: Emissions, offsets: np.ndarray, chains: np.ndarray, starts: np.ndarray, path_offsets: np.ndarray, log_loops: np.ndarray, log_exits: np.ndarray
+    emissions: Emissions,
+    offsets: np.ndarray,
+    chains: np.ndarray,
+    starts: np.ndarray,
+    path_offsets: np.ndarray,
+    log_loops: np.ndarray,
+    log_exits: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     scratch = new_scratch(emissions, np.int64(8))
     costs, paths = np.zeros(len(starts)), np.zeros(path_offsets[-1], np.int32)
     for arc in range(len(starts)):
-        chain, path = chains[offsets[arc] : offsets[arc + 1]], paths[path_offsets[arc] : path_offsets[arc + 1]]
+        chain, path = (
+            chains[offsets[arc] : offsets[arc + 1]],
+            paths[path_offsets[arc] : path_offsets[arc + 1]],
+        )
         spare = len(path) - len(chain)
         if spare < 0:  # the arc that closes a path, which holds no frame
             continue

@@ -75,7 +75,7 @@ class Lexicon:
         """The word of each pronunciation."""
         return row_of_each(self.word_offsets)
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
         return word in self.vocabulary
 
     def variants(self, word: str) -> range:

@@ -79,9 +79,7 @@ def _tabbed_fields(line: str) -> list[str]:
 def _has_probabilities(rows: Rows) -> bool:
     """A whole number can be a phone, as in SAMPA. It is a probability only in the company of others."""
     seconds = {row[1] for row in rows.values() if len(row) > 1}
-    return any(map(_is_fraction, seconds)) or (
-        seconds == {"1"} and all(len(row) > 2 for row in rows.values())
-    )
+    return any(map(_is_fraction, seconds)) or (seconds == {"1"} and all(len(row) > 2 for row in rows.values()))
 
 
 def _is_fraction(field: str) -> bool:

@@ -65,9 +65,7 @@ class OutputFolder:
             raise AsrkitError("is a file, but each recording needs its own: name a folder", folder)
         for path in inputs:
             homes = (path.parent.resolve(), path.resolve())  # a link and its target
-            if path.suffix.lower() == suffix.lower() and any(
-                home.is_relative_to(self.folder) for home in homes
-            ):
+            if path.suffix.lower() == suffix.lower() and any(home.is_relative_to(self.folder) for home in homes):
                 raise AsrkitError(f"writing here could overwrite the input {path}; choose another -o", folder)
         folder.mkdir(parents=True, exist_ok=True)
 

@@ -39,12 +39,9 @@ def json_line(transcript: Transcript) -> str:
 
 def ctm_lines(transcripts: Iterable[Transcript], phones: bool) -> str:
     """Sorted by recording and time, as sclite requires."""
-    rows = sorted(
-        (row for transcript in transcripts for row in _ctm_rows(transcript, phones)), key=lambda row: row[:2]
-    )
+    rows = sorted((row for transcript in transcripts for row in _ctm_rows(transcript, phones)), key=lambda row: row[:2])
     return "".join(
-        f"{name} 1 {start / 1000:.3f} {(end - start) / 1000:.3f} {label}\n"
-        for name, start, end, label in rows
+        f"{name} 1 {start / 1000:.3f} {(end - start) / 1000:.3f} {label}\n" for name, start, end, label in rows
     )
 
 

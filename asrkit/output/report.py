@@ -37,8 +37,7 @@ def write_report(doubts: Doubts, path: str | Path) -> None:
         lines=items(doubts.opening),
         failure_count=_shown(MOST_FAILURES, len(doubts.failures), "earliest"),
         failures="\n".join(
-            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>"
-            for id, reason in doubts.failures[:MOST_FAILURES]
+            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>" for id, reason in doubts.failures[:MOST_FAILURES]
         ),
     )
     with open_output(Path(path)) as file:

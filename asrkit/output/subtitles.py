@@ -74,6 +74,4 @@ def _wrap(text: str) -> list[str]:
 def _times(cue: Cue) -> str:
     start = milliseconds(cue.start)
     stamps = (start, max(milliseconds(cue.end), start + 1))
-    return " --> ".join(
-        f"{t // 3_600_000:02}:{t // 60_000 % 60:02}:{t // 1000 % 60:02}.{t % 1000:03}" for t in stamps
-    )
+    return " --> ".join(f"{t // 3_600_000:02}:{t // 60_000 % 60:02}:{t // 1000 % 60:02}.{t % 1000:03}" for t in stamps)

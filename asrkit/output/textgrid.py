@@ -29,11 +29,7 @@ def textgrid(transcripts: Sequence[Transcript]) -> str:
 
 def _tiers(transcript: Transcript) -> dict[str, list[Interval]]:
     words = transcript.words
-    tiers = {
-        "words": [
-            Interval(w.start, w.end, w.word) for w in words if w.start is not None and w.end is not None
-        ]
-    }
+    tiers = {"words": [Interval(w.start, w.end, w.word) for w in words if w.start is not None and w.end is not None]}
     if transcript.gaps is not None or any(word.phones is not None for word in words):
         tiers["phones"] = [Interval(p.start, p.end, p.phone) for word in words for p in word.phones or ()]
     if transcript.gaps:

@@ -28,7 +28,7 @@ class Keywords:
             if not model.pronounce(phrase):
                 raise AsrkitError(f"the keyword {phrase!r} cannot be pronounced with this model")
         # A trailing space keeps each apart from the language model's own words.
-        self._spellings = {(fold(f"{phrase} "),): phrase for phrase in self.phrases}
+        self._spellings: dict[tuple[str, ...], str] = {(fold(f"{phrase} "),): phrase for phrase in self.phrases}
         for phrase in self.phrases:
             tokens = spoken_forms(phrase, model.lexicon, model.language)
             self._spellings[tuple(fold(word) for token in tokens for word in token.readings[0])] = phrase
@@ -45,7 +45,16 @@ class Keywords:
         lengths = sorted({len(spelling) for spelling in self._spellings})
         for first in range(len(heard)):
             for length in lengths:
-                if first + length <= len(heard) and (phrase := self._spellings.get(tuple(heard[first : first + length]))):
+                if first + length <= len(heard) and (
+                    phrase := self._spellings.get(tuple(heard[first : first + length]))
+                ):
                     words = transcript.words[first : first + length]
-                    found.append(Word(phrase, words[0].start, words[-1].end, min(word.confidence or 0.0 for word in words)))
+                    found.append(
+                        Word(
+                            phrase,
+                            words[0].start,
+                            words[-1].end,
+                            min(word.confidence or 0.0 for word in words),
+                        )
+                    )
         return replace(transcript, words=tuple(found))

@@ -11,7 +11,7 @@ from asrkit.features import Mfcc
 WHOLE_SECONDS = 40.0
 """A recording up to this long is one passage."""
 SHORTEST_SECONDS, LONGEST_SECONDS = 8.0, 24.0
-_PAUSE_FRAMES = 60
+_PAUSE_FRAMES, _SHORT_PAUSE_FRAMES = 60, 16
 _LEAST_SWING = np.log(10) * 0.5  # 5 dB
 
 
@@ -34,11 +34,21 @@ class Passage:
         if not may_be_speech(energies):
             energies, mute = energies[:0], mute[:0]
         start = float(first + begin) / mfcc.sample_rate
-        return cls(start, (first + len(samples)) / mfcc.sample_rate, mfcc.cepstra(energies), mute)
+        return cls(start, (first + len(samples)) / mfcc.sample_rate, mfcc.cepstra(filled_in(energies, mute)), mute)
 
 
 def mute_frames(energies: np.ndarray) -> np.ndarray:
     return energies.max(axis=1) <= energies.max(initial=0) * 1e-10
+
+
+def filled_in(energies: np.ndarray, mute: np.ndarray) -> np.ndarray:
+    """With the recording's own quiet in place of digital silence, whose edges would sound like consonants."""
+    if mute.all() or not mute.any():
+        return energies
+    touched = np.convolve(mute, np.ones(5))[2:-2] > 0
+    return np.where(touched[:, None], np.maximum(energies, np.quantile(energies[~mute], 0.1, axis=0)), energies).astype(
+        np.float32
+    )
 
 
 def may_be_speech(energies: np.ndarray) -> bool:
@@ -66,9 +76,14 @@ def passages(blocks: Iterable[np.ndarray], mfcc: Mfcc) -> Iterator[Passage]:
 
 def _deepest_pause(samples: np.ndarray, mfcc: Mfcc) -> int:
     frames = samples[: len(samples) // mfcc.shift * mfcc.shift].reshape(-1, mfcc.shift)
-    loudness = _moving_average(np.sqrt(frames.std(axis=1, dtype=np.float64)), _PAUSE_FRAMES)
-    earliest = int(SHORTEST_SECONDS / mfcc.frame_seconds)
-    return (earliest + int(loudness[earliest:].argmin()) + _PAUSE_FRAMES // 2) * mfcc.shift
+    loudness, first = (
+        np.sqrt(frames.std(axis=1, dtype=np.float64)),
+        int(SHORTEST_SECONDS / mfcc.frame_seconds),
+    )
+    first += int(_moving_average(loudness[first:], _PAUSE_FRAMES).argmin())
+    # The pause may be shorter than that window, so a narrower one finds it within.
+    first += int(_moving_average(loudness[first : first + _PAUSE_FRAMES], _SHORT_PAUSE_FRAMES).argmin())
+    return (first + _SHORT_PAUSE_FRAMES // 2) * mfcc.shift
 
 
 def _moving_average(values: np.ndarray, width: int) -> np.ndarray:

@@ -16,7 +16,6 @@ from asrkit.lexicon import Entry, Lexicon, read_lexicon
 from asrkit.model import Model
 from asrkit.parallel import workers
 from asrkit.recognition.keywords import Keywords
-from asrkit.recognition.passages import passages
 from asrkit.recognition.passes import Passes, Speech, build_decoder
 from asrkit.recognition.rejection import Rival
 from asrkit.recognition.sources import Audio, by_speaker, source_of
@@ -69,17 +68,24 @@ class Recognizer:
             grammar = read_grammar(Path(grammar))
         elif grammar is not None and not isinstance(grammar, Grammar):
             grammar = Grammar.from_phrases(grammar)
-        self._grammar_passes = grammar and self._passes_for(grammar.language_model)
+        self._grammar_passes = self._passes_for(grammar.language_model) if grammar else None
         self.grammar = grammar
 
     def add_word(self, word: str, phones: str | Sequence[str] | None = None) -> None:
         """Teach a word, or another way to say one. Without `phones` they are guessed."""
         require(len(word.split()) == 1, f"one word, not {word!r}")
         names = tuple(phones.split() if isinstance(phones, str) else phones or ())
-        entries = self.model.phones.bind(Lexicon.from_entries([Entry(word, names)])).entries() if names else self.model.pronounce(word)
+        entries = (
+            self.model.phones.bind(Lexicon.from_entries([Entry(word, names)])).entries()
+            if names
+            else self.model.pronounce(word)
+        )
         if not entries:
             raise AsrkitError(f"found no pronunciation for {word!r}: give its phones")
-        self._own_words[fold(word)] = [*entries, *self._own_words.get(fold(word), self.model.lexicon.entries(word))]
+        self._own_words[fold(word)] = [
+            *entries,
+            *self._own_words.get(fold(word), self.model.lexicon.entries(word)),
+        ]
         self.__dict__.pop("_dictation_passes", None)
         self.set_grammar(self.grammar)
 
@@ -87,7 +93,9 @@ class Recognizer:
         with workers():
             return _only(self.transcriber.transcribe_speaker([source_of(audio, sample_rate)]))
 
-    def transcribe_corpus(self, corpus: Iterable[Utterance], lattices: bool = False, rescore: LanguageModel | None = None) -> Results:
+    def transcribe_corpus(
+        self, corpus: Iterable[Utterance], lattices: bool = False, rescore: LanguageModel | None = None
+    ) -> Results:
         """`lattices` keeps them in the results. `rescore` is a larger language model to apply to them."""
         transcriber = replace(self.transcriber, keep_lattices=lattices, rescoring=rescore)
         return by_speaker(transcriber.transcribe_speaker, list(corpus), "Decoding")
@@ -96,13 +104,21 @@ class Recognizer:
         """(frames, dimensions), normalised and adapted, as the model's scorer takes them."""
         mfcc = self.model.front_end.mfcc
         samples = np.concatenate([np.zeros(0, np.float32), *source_of(audio, sample_rate).blocks(mfcc.sample_rate)])
+        speech, adaptation = Speech(self.model.front_end(samples)), self.model.adaptation
         with workers():
-            return self.transcriber.passes.adapted([Speech(self.model.front_end(samples))])[0].features
+            return (
+                speech.adapted(self.transcriber.passes.first_transform(adaptation, [speech])).features
+                if adaptation
+                else speech.features
+            )
 
     def decode_scores(self, log_likelihoods: np.ndarray) -> Transcript:
         """From your own (frames, states) scores."""
         passes, model = self.transcriber.passes, self.model
-        return self.transcriber.read(passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds), None)
+        return self.transcriber.read(
+            passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds),
+            None,
+        )
 
     def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
         """For live audio. A pause of that many seconds ends an utterance."""
@@ -116,7 +132,9 @@ class Recognizer:
     def align_corpus(self, corpus: Iterable[Utterance]) -> Results:
         return by_speaker(self._aligner.align_speaker, list(corpus), "Aligning")
 
-    def spot(self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0) -> Transcript:
+    def spot(
+        self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0
+    ) -> Transcript:
         """Each time a keyword is said. `false_alarms` is how many an hour are bearable for each keyword."""
         wanted, spotter = self._spotter(keywords, false_alarms)
         with workers():
@@ -136,7 +154,9 @@ class Recognizer:
     @cached_property
     def _dictation_passes(self) -> Passes:
         language_model = self.model.language_model
-        new = [entries[0].word for entries in self._own_words.values() if entries[0].word not in language_model.vocabulary]
+        new = [
+            entries[0].word for entries in self._own_words.values() if entries[0].word not in language_model.vocabulary
+        ]
         return self._passes_for(language_model.with_words(new, _NEW_WORD_COST) if new else language_model)
 
     @cached_property
@@ -154,7 +174,10 @@ class Recognizer:
 
     def _spotter(self, phrases: Sequence[str], false_alarms: float) -> tuple[Keywords, Transcriber]:
         keywords = Keywords(self.model, phrases)
-        return keywords, Transcriber(self._passes_for(keywords.expected_by(self.model.language_model, false_alarms)), keep_lattices=False)
+        return keywords, Transcriber(
+            self._passes_for(keywords.expected_by(self.model.language_model, false_alarms)),
+            keep_lattices=False,
+        )
 
 
 _NEW_WORD_COST = 7.0  # about one word in a thousand

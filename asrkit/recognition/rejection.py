@@ -23,13 +23,21 @@ class Rival:
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls(Passes(replace(model, weights=Weights(6.0)), build_decoder(model, model.language_model), Beams(beam=18, most_tokens=4000, lattice=0)))
+        return cls(
+            Passes(
+                replace(model, weights=Weights(6.0)),
+                build_decoder(model, model.language_model),
+                Beams(beam=18, most_tokens=4000, lattice=0),
+            )
+        )
 
     def shortfall(self, lattice: Lattice, speech: Speech) -> float:
         free = self.passes.search(self.passes.model.scorer, speech, self.passes.beams)
         arcs = lattice.best_arcs()
         spoken = arcs[lattice.words[arcs] != NO_WORD]
-        frames = (lattice.times[lattice.targets[spoken]] - lattice.times[lattice.sources[spoken]]).sum() / self.passes.model.frame_seconds
+        frames = (
+            lattice.times[lattice.targets[spoken]] - lattice.times[lattice.sources[spoken]]
+        ).sum() / self.passes.model.frame_seconds
         return float((lattice.acoustic[arcs].sum() - free.acoustic[free.best_arcs()].sum()) / np.sqrt(max(frames, 1)))
 
     def concedes(self, lattice: Lattice, speech: Speech) -> bool:

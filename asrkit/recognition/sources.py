@@ -49,13 +49,17 @@ def source_of(audio: Audio, sample_rate: int | None) -> Source:
     return Samples(np.asarray(audio), sample_rate)
 
 
-def by_speaker(work: Callable[[list[Utterance]], list[Result]], utterances: Sequence[Utterance], label: str) -> Iterator[Result]:
+def by_speaker(
+    work: Callable[[list[Utterance]], list[Result]], utterances: Sequence[Utterance], label: str
+) -> Iterator[Result]:
     """Give `work` one speaker's utterances at a time, and yield its results in the utterances' order."""
     speakers: dict[str, list[int]] = {}
     for number, utterance in enumerate(utterances):
         speakers.setdefault(utterance.speaker, []).append(number)
     batches = sorted(
-        batch.tolist() for numbers in speakers.values() for batch in np.array_split(numbers, -(-len(numbers) // UTTERANCES_TOGETHER))
+        batch.tolist()
+        for numbers in speakers.values()
+        for batch in np.array_split(numbers, -(-len(numbers) // UTTERANCES_TOGETHER))
     )
     waiting: dict[int, Result] = {}
     due = 0

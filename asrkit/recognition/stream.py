@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from asrkit.audio import as_samples
 from asrkit.errors import AsrkitError
 from asrkit.features import MeanStatistics
-from asrkit.recognition.passages import may_be_speech, mute_frames
+from asrkit.recognition.passages import filled_in, may_be_speech, mute_frames
 from asrkit.recognition.passes import Speech
 from asrkit.recognition.transcriber import Transcriber
 from asrkit.search import Search
@@ -28,13 +28,18 @@ SETTLING_FRAMES = 64
 """Heard before the search starts, so that the mean is that of speech."""
 LONGEST_FRAMES = 3000
 REMEMBERED_FRAMES = 600
+_PAUSE_CHECK_FRAMES = 4
 
 
 class Stream:
     """Give `feed` chunks of any size, and call `finish` after the last."""
 
     def __init__(self, transcriber: Transcriber, sample_rate: int, pause: float):
-        self._transcriber, self._passes, self._model = transcriber, transcriber.passes, transcriber.passes.model
+        self._transcriber, self._passes, self._model = (
+            transcriber,
+            transcriber.passes,
+            transcriber.passes.model,
+        )
         self._mfcc, self._sample_rate = self._model.front_end.mfcc, sample_rate
         self._pause_frames = pause / self._model.frame_seconds
         self._resampler = None
@@ -66,7 +71,13 @@ class Stream:
             self._shown = ""
         if (self._search and self._search.frames) != searched:
             words = self._search.partial().shifted(self._start).best_path() if self._search else []
-            partial = Transcript("", tuple(replace(word, confidence=None) for word in words), self._start, self._now, final=False)
+            partial = Transcript(
+                "",
+                tuple(replace(word, confidence=None) for word in words),
+                self._start,
+                self._now,
+                final=False,
+            )
             if partial.text != self._shown:
                 self._shown = partial.text
                 results.append(partial)
@@ -76,7 +87,9 @@ class Stream:
         if self._finished:
             return []
         self._finished = True
-        rest = self._resampler.resample_chunk(np.zeros(0, np.float32), last=True) if self._resampler else self._samples[:0]
+        rest = (
+            self._resampler.resample_chunk(np.zeros(0, np.float32), last=True) if self._resampler else self._samples[:0]
+        )
         results = list(self._take(rest))
         self._energies = np.vstack([self._energies, self._mfcc.unpadded_energies(self._samples)])
         if self._search or may_be_speech(self._energies):
@@ -113,10 +126,11 @@ class Stream:
 
     def _speech(self, first: int = 0) -> tuple[Speech, MeanStatistics]:
         """The utterance from a frame on, normalised by all that has been heard."""
-        front_end, cepstra = self._model.front_end, self._mfcc.cepstra(self._energies)
+        front_end, mute = self._model.front_end, mute_frames(self._energies)
+        cepstra = self._mfcc.cepstra(filled_in(self._energies, mute))
         statistics = MeanStatistics.of(cepstra) + self._mean
         features = front_end.project(cepstra[first:] - statistics.mean(front_end.typical_mean))
-        return Speech(features, mute_frames(self._energies)[first:]), statistics
+        return Speech(features, mute[first:]), statistics
 
     def _advance(self, margin: int) -> None:
         """Search all frames but the last `margin`, whose context has yet to come."""
@@ -126,8 +140,8 @@ class Stream:
         speech, _ = self._speech(first)
         scorer = model.adaptation.unadapted if model.adaptation else model.scorer
         fresh = slice(search.frames - first, len(speech.features) - margin)
-        scores = list(passes.scores(scorer, speech if scorer.context else speech.part(fresh)))
-        for block in np.array_split(np.vstack(scores)[fresh if scorer.context else slice(None)], 4) if scores else ():
+        scores = np.vstack(list(passes.scores(scorer, speech)))[fresh]
+        for block in np.split(scores, range(_PAUSE_CHECK_FRAMES, len(scores), _PAUSE_CHECK_FRAMES)):
             search.advance(block)
             self._paused_frames = self._paused_frames + len(block) if search.is_pausing() else 0
 

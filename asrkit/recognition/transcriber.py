@@ -48,11 +48,10 @@ class Transcriber:
         return [results[number] for number in range(len(sources))]
 
     def _together(self, together: list[Passage]) -> list[Transcript]:
-        passes = self.passes
-        speech = passes.adapted(Speech.of_speaker(passes.model, together))
+        decoded = self.passes.decode(Speech.of_speaker(self.passes.model, together))
         return [
-            replace(self.read(passes.search(passes.model.scorer, each, passes.beams), each, passage.start), end=passage.end)
-            for passage, each in zip(together, speech, strict=True)
+            replace(self.read(*each, passage.start), end=passage.end)
+            for passage, each in zip(together, decoded, strict=True)
         ]
 
     def read(self, lattice: Lattice, speech: Speech | None, start: float = 0.0) -> Transcript:

@@ -83,18 +83,14 @@ class ClassifierScorer:
             return through(_layers(self.classifier), inputs)
         if hasattr(self.classifier, "decision_function"):
             return self.classifier.decision_function(inputs)
-        require(
-            hasattr(self.classifier, "predict_proba"), "a classifier with decision_function or predict_proba"
-        )
+        require(hasattr(self.classifier, "predict_proba"), "a classifier with decision_function or predict_proba")
         priors = np.exp(self.log_priors[self.classifier.classes_])
         return np.log(self.classifier.predict_proba(inputs) + _PRIOR_SHARE * priors)
 
 
 def is_plain(classifier: Any) -> bool:
     """Whether a few matrices say all that it computes."""
-    return type(classifier) in _LINEAR or (
-        type(classifier) is MLPClassifier and classifier.activation == "relu"
-    )
+    return type(classifier) in _LINEAR or (type(classifier) is MLPClassifier and classifier.activation == "relu")
 
 
 def _layers(classifier: Any) -> list[Layer]:

@@ -21,9 +21,7 @@ class FeatureMap:
 
     def __post_init__(self) -> None:
         require(self.offsets and all(isinstance(offset, int) for offset in self.offsets), "whole offsets")
-        require(
-            self.context <= WIDEST_CONTEXT and self.size > 0, f"inputs from within {WIDEST_CONTEXT} frames"
-        )
+        require(self.context <= WIDEST_CONTEXT and self.size > 0, f"inputs from within {WIDEST_CONTEXT} frames")
 
     def __str__(self) -> str:
         return f"{self.size:,} {self.name} features of ±{self.context} frames"
@@ -45,9 +43,7 @@ class FeatureMap:
 
     def at(self, frames: np.ndarray, features: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Of some frames of utterances laid end to end at `bounds`. Each repeats its first and last frame."""
-        require(
-            np.shape(features)[1:] == (self.dimensions,), f"features of shape (frames, {self.dimensions})"
-        )
+        require(np.shape(features)[1:] == (self.dimensions,), f"features of shape (frames, {self.dimensions})")
         ends = bounds.searchsorted(frames, "right")[:, None]
         neighbours = np.clip(frames[:, None] + self.offsets, bounds[ends - 1], bounds[ends] - 1)
         spliced = features[neighbours].reshape(len(frames), len(self.offsets) * self.dimensions)

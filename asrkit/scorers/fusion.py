@@ -47,9 +47,7 @@ class FusedScorer:
         require(0 <= self.weight <= 1, "a fusion weight from 0 to 1")
 
     def __str__(self) -> str:
-        return (
-            f"{1 - self.weight:.2f} × {len(self.gmm.weights):,} Gaussians + {self.weight:.2f} × {self.other}"
-        )
+        return f"{1 - self.weight:.2f} × {len(self.gmm.weights):,} Gaussians + {self.weight:.2f} × {self.other}"
 
     @property
     def state_count(self) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 
 from asrkit import lanes
 from asrkit.errors import require
-from asrkit.jit import kernel, step
+from asrkit.jit import kernel, plain, step
 from asrkit.lanes import WIDTH, Lanes
 from asrkit.ragged import are_offsets, row_of_each
 
@@ -79,7 +79,7 @@ class GmmScorer:
     def checked(self, features: np.ndarray) -> np.ndarray:
         """The features as the kernels need them."""
         require(np.shape(features)[1:] == (self.dimensions,), f"features of shape (frames, {self.dimensions})")
-        return np.require(features, np.float32, "CWE")
+        return plain(features, np.float32)
 
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
         scores = np.empty((len(features), self.state_count), np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from asrkit import lanes
 from asrkit.errors import require
-from asrkit.jit import kernel, step
+from asrkit.jit import kernel, plain, step
 from asrkit.lanes import WIDTH
 from asrkit.parallel import Additive
 from asrkit.ragged import are_indices
@@ -33,7 +33,7 @@ def accumulate(
     features in a single pass.
     """
     features, posteriors = _checked(gmm, features, posteriors)
-    observed = features if observed is None else np.require(observed, np.float32, "CWE")
+    observed = features if observed is None else plain(observed, np.float32)
     require(observed.ndim == 2 and len(observed) == len(features), "as many observed frames as features")
     counts = np.zeros(len(gmm.weights))
     sums, squares = np.zeros((2, len(counts), observed.shape[1]))
@@ -51,7 +51,7 @@ def _checked(gmm: GmmScorer, features: np.ndarray, posteriors: Posteriors) -> tu
     require(len(frames) == len(states) == len(weights), "a frame, a state and a weight for each posterior")
     require(are_indices(frames, len(features)) and are_indices(states, gmm.state_count), "known frames and states")
     kinds = (np.int32, np.int32, np.float32)
-    return gmm.checked(features), Posteriors(*map(np.require, posteriors, kinds, ["CWE"] * 3))
+    return gmm.checked(features), Posteriors(*map(plain, posteriors, kinds))
 
 
 @step
@@ -104,7 +104,13 @@ def _accumulate(
 
 @step
 def _add_frame(
-    observed: np.ndarray, t: int, weight: float, g: int, counts: np.ndarray, sums: np.ndarray, squares: np.ndarray
+    observed: np.ndarray,
+    t: int,
+    weight: float,
+    g: int,
+    counts: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
     counts[g] += weight
     frame, total, square = observed[t], sums[g], squares[g]

@@ -1,6 +1,5 @@
 """The M step for a GmmScorer, and the growing of its mixtures."""
 
-import os
 import numpy as np
 
 from asrkit.ragged import offsets_by_row
@@ -10,7 +9,7 @@ from asrkit.scorers.gmm_statistics import GmmStatistics
 FEWEST_FRAMES = 5.0
 """A Gaussian with fewer is dropped, or left as it is if its state has no other."""
 FRAMES_PER_NEW_GAUSSIAN = 20.0
-VARIANCE_PRIOR_FRAMES = float(os.environ.get("X_VAR", 20))
+VARIANCE_PRIOR_FRAMES = 20.0
 VARIANCE_FLOOR = 0.02
 """As a share of the mean variance of all Gaussians."""
 _LEAST_VARIANCE = 1e-4
@@ -39,12 +38,15 @@ def update(gmm: GmmScorer, statistics: GmmStatistics, prior_frames: float = VARI
     means = statistics.sums / counts[:, None]
     scatter = statistics.squares - statistics.sums * means
     overall = scatter.sum(axis=0) / counts.sum()
-    of_state = (sum_by_state(gmm, scatter) + prior_frames * overall) / (sum_by_state(gmm, counts) + prior_frames)[:, None]
+    of_state = (sum_by_state(gmm, scatter) + prior_frames * overall) / (sum_by_state(gmm, counts) + prior_frames)[
+        :, None
+    ]
     variances = floored((scatter + prior_frames * of_state[gmm.state_of]) / (counts + prior_frames)[:, None], counts)
 
     seen = counts >= FEWEST_FRAMES
     means[~seen], variances[~seen] = gmm.means[~seen], gmm.variances[~seen]
-    kept = seen | (counts == np.maximum.reduceat(counts, gmm.offsets[:-1])[gmm.state_of])
+    kept = seen.copy()
+    kept[np.lexsort((-counts, gmm.state_of))[gmm.offsets[:-1]]] = True  # each state's busiest
     return regrouped(gmm.state_of[kept], counts[kept], means[kept], variances[kept])
 
 
@@ -67,7 +69,7 @@ def split(gmm: GmmScorer, state_counts: np.ndarray, target: int) -> GmmScorer:
 
 def _allot(state_counts: np.ndarray, target: int) -> np.ndarray:
     """Gaussians for each state, by a power of its frames, and no more than those frames can train."""
-    shares, most = state_counts ** float(os.environ.get("X_POW", 0.3)), np.maximum(1, state_counts // FRAMES_PER_NEW_GAUSSIAN)
+    shares, most = state_counts**0.3, np.maximum(1, state_counts // FRAMES_PER_NEW_GAUSSIAN)
     low, high = 0.0, float(target)
     for _ in range(40):
         middle = (low + high) / 2

@@ -19,9 +19,7 @@ class LayeredScorer:
         require(self.layers and self.state_count > 0, "a layer that scores the states")
 
     def __str__(self) -> str:
-        return (
-            f"{self.name}, from {self.inputs} to {' to '.join(f'{each.shape[1]:,}' for each in self.layers)}"
-        )
+        return f"{self.name}, from {self.inputs} to {' to '.join(f'{each.shape[1]:,}' for each in self.layers)}"
 
     @property
     def state_count(self) -> int:

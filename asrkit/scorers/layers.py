@@ -25,9 +25,7 @@ class Layer:
     rectified: bool = False
 
     def __post_init__(self) -> None:
-        require(
-            self.weights.ndim == 2 and self.biases.shape == self.weights.shape[1:], "a bias for each output"
-        )
+        require(self.weights.ndim == 2 and self.biases.shape == self.weights.shape[1:], "a bias for each output")
         require(np.isfinite(self.weights.sum() + self.biases.sum()), "finite weights")
 
     @property

@@ -43,9 +43,7 @@ class Mixture:
         require(self.means.ndim == 2 and self.weights.shape == self.means.shape[:1], "a weight for each mean")
         shapes = (self.means.shape, (*self.means.shape, self.means.shape[1]))
         require(self.covariances.shape in shapes, "a covariance for each mean")
-        require(
-            np.isfinite(self.weights.sum() + self.means.sum() + self.covariances.sum()), "finite Gaussians"
-        )
+        require(np.isfinite(self.weights.sum() + self.means.sum() + self.covariances.sum()), "finite Gaussians")
         least = np.linalg.eigvalsh(self.covariances) if self.covariances.ndim == 3 else self.covariances
         require(self.weights.min() > 0 and least.min() > 0, "positive weights and variances")
 
@@ -68,9 +66,7 @@ class Mixture:
         from sklearn.cluster import kmeans_plusplus
 
         frames = np.asarray(frames, np.float64)
-        require(
-            frames.ndim == 2 and frames.size and np.isfinite(frames).all(), "some frames of finite numbers"
-        )
+        require(frames.ndim == 2 and frames.size and np.isfinite(frames).all(), "some frames of finite numbers")
         require(components > 0, "one component or more")
         seeds = kmeans_plusplus(frames, min(components, len(frames)), random_state=seed)[0]
         nearest = (frames @ seeds.T - (seeds**2).sum(axis=1) / 2).argmax(axis=1)
@@ -84,9 +80,7 @@ class Mixture:
         return mixture
 
     @classmethod
-    def from_shares(
-        cls, frames: np.ndarray, shares: np.ndarray, covariance: str, floor: float | np.ndarray
-    ) -> Self:
+    def from_shares(cls, frames: np.ndarray, shares: np.ndarray, covariance: str, floor: float | np.ndarray) -> Self:
         """The M step, from (frames, Gaussians) shares. A Gaussian with no share is dropped."""
         require(covariance in COVARIANCES, f"a covariance type from {', '.join(COVARIANCES)}")
         shares = shares[:, shares.sum(axis=0) > 1e-8]
@@ -95,10 +89,7 @@ class Mixture:
         means = shares @ frames
         deviations = zip(shares, (frames - mean for mean in means), strict=True)
         if covariance in _CORRELATED:
-            own = (
-                np.array([each.T * share @ each for share, each in deviations])
-                + np.eye(frames.shape[1]) * floor
-            )
+            own = np.array([each.T * share @ each for share, each in deviations]) + np.eye(frames.shape[1]) * floor
         else:
             own = np.array([share @ each**2 for share, each in deviations]) + floor
         return cls(weights, means, COVARIANCES[covariance](own, weights))
@@ -125,9 +116,7 @@ class Mixture:
         else:
             scales, precisions = whitening, whitening**2
             distances = (
-                frames**2 @ precisions.T
-                - 2 * frames @ (means * precisions).T
-                + (means**2 * precisions).sum(axis=1)
+                frames**2 @ precisions.T - 2 * frames @ (means * precisions).T + (means**2 * precisions).sum(axis=1)
             )
         return np.log(self.weights) + np.log(scales / np.sqrt(2 * np.pi)).sum(axis=1) - distances / 2
 

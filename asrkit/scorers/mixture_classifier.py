@@ -49,8 +49,7 @@ class GmmClassifier(ClassifierMixin, BaseEstimator):
             "tolerance": self.tolerance,
         }
         self.mixtures_ = [
-            Mixture.fit(own, self.components, self.covariance, seed=self.random_state, **options)
-            for own in labelled
+            Mixture.fit(own, self.components, self.covariance, seed=self.random_state, **options) for own in labelled
         ]
         self.priors_ = counts / len(y)
         if unlabelled is not None and len(unlabelled):

@@ -42,9 +42,7 @@ class RegressionStatistics(Additive):
 
     @classmethod
     def of(cls, inputs: np.ndarray, targets: np.ndarray) -> Self:
-        require(
-            inputs.ndim == targets.ndim == 2 and len(inputs) == len(targets), "a row of targets for each row"
-        )
+        require(inputs.ndim == targets.ndim == 2 and len(inputs) == len(targets), "a row of targets for each row")
         inputs = inputs.astype(np.result_type(inputs, np.float32), copy=False)
         x = _total(inputs)
         return cls(len(inputs), x, _total(targets), inputs.T @ targets, len(inputs), x, inputs.T @ inputs)
@@ -112,15 +110,11 @@ def ridge(moments: Moments, penalty: float) -> Layer:
     return moments.layer(axes @ (cross / (variances + float(penalty))[:, None]))
 
 
-def best_penalty(
-    moments: Moments, penalties: Sequence[float], inputs: np.ndarray, targets: np.ndarray
-) -> float:
+def best_penalty(moments: Moments, penalties: Sequence[float], inputs: np.ndarray, targets: np.ndarray) -> float:
     """The one with the least squared error on held-out rows."""
     variances, axes, cross = moments.principal
     rotated, centred = (inputs - moments.input_mean) @ axes, targets - moments.target_mean
-    return min(
-        penalties, key=lambda penalty: np.square(centred - rotated / (variances + penalty) @ cross).sum()
-    )
+    return min(penalties, key=lambda penalty: np.square(centred - rotated / (variances + penalty) @ cross).sum())
 
 
 def pls(moments: Moments, components: int, together: int = 1) -> Layer:
@@ -131,9 +125,7 @@ def pls(moments: Moments, components: int, together: int = 1) -> Layer:
     return moments.layer(weights)
 
 
-def best_pls(
-    moments: Moments, most: int, together: int, inputs: np.ndarray, targets: np.ndarray
-) -> tuple[Layer, int]:
+def best_pls(moments: Moments, most: int, together: int, inputs: np.ndarray, targets: np.ndarray) -> tuple[Layer, int]:
     """The PLS with the least squared error on held-out rows, and its number of components."""
     inputs, residuals = inputs - moments.input_mean, targets - moments.target_mean
     weights, count = np.zeros_like(moments.cross), 0

@@ -41,9 +41,7 @@ def train_layers(
     batches_a_pass = -(-len(inputs) // BATCH_FRAMES)
     passes = max(passes, FEWEST_STEPS // batches_a_pass)
     batches = [
-        batch
-        for _ in range(passes)
-        for batch in np.array_split(random.permutation(len(inputs)), batches_a_pass)
+        batch for _ in range(passes) for batch in np.array_split(random.permutation(len(inputs)), batches_a_pass)
     ]
     for step, batch in enumerate(progress(batches, "Softmax")):
         found = gradients(layers, inputs[batch].astype(np.float32, copy=False), states[batch], log_priors)

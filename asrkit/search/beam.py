@@ -1,11 +1,8 @@
 """Viterbi beam search over a virtual copy of the network for each language-model history.
 
 Tokens are kept in groups, a group a history, so one array indexed by node finds a token's rival without
-hashing. Each frame takes three steps: set the beam, let tokens name their words and so join the group of
-their new history, and move every group on by one frame. Costs are in the language model's units.
-
-What happens between words is logged as points and the links that reach them, which become the lattice.
-A point is either the naming of a word, where rivals meet, or the boundary that follows it.
+hashing. Each frame takes three steps: set the beam, let tokens name their words and so arrive in the group
+of their new history, and move every group on by one frame. A token's score is its cost plus its look-ahead.
 """
 
 from typing import NamedTuple
@@ -14,236 +11,45 @@ import numpy as np
 
 from asrkit.hmm.word_graph import PAUSE
 from asrkit.jit import kernel, step
-from asrkit.search.look_ahead import RankedModel, follow, look_ahead
-from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, NAMES_WORDS, Network
-
-TOKEN = np.dtype([("node", "u4"), ("cost", "f4"), ("ahead", "f4"), ("point", "i4")])
-GROUP = np.dtype([("history", "i4"), ("first", "u4"), ("end", "u4"), ("arrivals", "i4")])
-POINT = np.dtype([("cost", "f8"), ("frame", "i4"), ("rank", "i4"), ("junction", "u4"), ("next_arrival", "i4")])
-LINK = np.dtype([("cost", "f8"), ("source", "i4"), ("target", "i4"), ("rank", "i4"), ("language", "f4"), ("lexical", "f4")], align=True)
-STATUS = np.dtype(
-    [(name, "i8") for name in ("frame", "groups", "points", "links")]
-    + [(name, "f8") for name in ("offset", "best", "beam")]
+from asrkit.search.look_ahead import follow, look_ahead
+from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, NAMES_WORDS
+from asrkit.search.workspace import (
+    AFTER_A_PAUSE,
+    AFTER_SPEECH,
+    BINS,
+    NONE,
+    PAUSE_AFTER,
+    PRONUNCIATION,
+    SPEECH_AFTER,
+    Space,
+    Workspace,
+    add_boundary,
+    add_link,
+    arrival_point,
 )
-BOUNDARY, NONE = -2, -1
-PRONUNCIATION, PAUSE_AFTER, SPEECH_AFTER, AFTER_A_PAUSE, AFTER_SPEECH = range(5)
-"""The columns of `Settings.lexical`."""
 
-_BINS = 128
-_SLACK = 0.5  # how much the beam may widen in a frame
+_WIDEST, _WIDENING = 3.0, 0.5  # how many times its width the beam may reach, and how much it gains in a frame
+_EVERYTHING = np.uint32(0)  # the span
 
 
-class Settings(NamedTuple):
-    acoustic_scale: float
-    word_penalty: float
-    beam: float
-    widest_beam: float
-    word_beam_share: float
-    fewest_tokens: int
-    most_tokens: int
-    lexical: np.ndarray
-    """(ranks + 1, 5) costs. The last row, which PAUSE indexes, is zero."""
-    loop_costs: np.ndarray
-    exit_costs: np.ndarray
+class _Token(NamedTuple):
+    node: np.uint32
+    cost: np.float32
+    ahead: np.float32
+    point: np.int64
 
 
-class Workspace(NamedTuple):
-    """A token's `cost` plus the status's `offset` is the cost of its path. Points and links hold the sum."""
+class _Group(NamedTuple):
+    """The next frame's group that is being written, from `tokens[first]` on."""
 
-    status: np.ndarray
     tokens: np.ndarray
-    """(2, capacity), like `groups`: this frame's and the next one's, in turn."""
-    groups: np.ndarray
-    points: np.ndarray
-    links: np.ndarray
-    token_slots: np.ndarray
-    """By node. A slot counts only if it points into the current group at a token of that node."""
-    group_slots: np.ndarray
-    """By history, likewise."""
-    memo: np.ndarray
-    stay_costs: np.ndarray
-    """By state, for the frame at hand."""
-    entry_costs: np.ndarray
-    histogram: np.ndarray
-
-
-@step
-def _set_beam(settings: Settings, work: Workspace, tokens: np.ndarray) -> int:
-    """Narrow the beam if it holds too many tokens, widen it if too few. Returns the best token."""
-    status, width, leader = work.status[0], settings.widest_beam / _BINS, 0
-    for b in range(_BINS):
-        work.histogram[b] = 0
-    best, per_bin = np.float32(status.best), np.float32(1 / width)
-    for i in range(len(tokens)):
-        behind = tokens[i].cost + tokens[i].ahead - best
-        work.histogram[np.uint32(min(max(behind * per_bin, np.float32(0)), np.float32(_BINS - 1)))] += 1
-        if behind <= 1e-3:
-            leader = i
-    held, beam = 0, 0.0
-    for b in range(_BINS):
-        held, beam = held + work.histogram[b], beam + width
-        if held >= settings.most_tokens or (held >= settings.fewest_tokens and beam >= settings.beam):
-            break
-    status.beam = min(beam, status.beam + _SLACK)
-    return leader
-
-
-@step
-def _add_link(work: Workspace, source: int, target: int, rank: int, cost: float, language: float, lexical: float) -> None:
-    status = work.status[0]
-    link = work.links[status.links]
-    link.source, link.target, link.rank = source, target, rank
-    link.cost, link.language, link.lexical = cost, language, lexical
-    status.links += 1
-    if cost < work.points[target].cost:
-        work.points[target].cost = cost
-        if rank != BOUNDARY:
-            work.points[target].rank = rank
-
-
-@step
-def _add_point(work: Workspace, rank: int) -> int:
-    status = work.status[0]
-    point = work.points[status.points]
-    point.cost, point.frame, point.rank = np.inf, status.frame, rank
-    status.points += 1
-    return status.points - 1
-
-
-@step
-def _arrival_point(work: Workspace, groups: np.ndarray, history: int, junction: int) -> int:
-    """The point at which words that lead to this history and junction meet in this frame."""
-    status, g = work.status[0], np.int64(work.group_slots[history])
-    if not (0 <= g < status.groups and groups[g].history == history):
-        g = work.group_slots[history] = status.groups
-        groups[g].history, groups[g].first, groups[g].end, groups[g].arrivals = history, 0, 0, NONE
-        status.groups += 1
-    point = np.int64(groups[g].arrivals)
-    while point != NONE and work.points[point].junction != junction:
-        point = work.points[point].next_arrival
-    if point == NONE:
-        point = _add_point(work, PAUSE)
-        work.points[point].junction, work.points[point].next_arrival = junction, groups[g].arrivals
-        groups[g].arrivals = point
-    return point
-
-
-@step
-def _name_words(
-    network: Network, model: RankedModel, settings: Settings, work: Workspace, tokens: np.ndarray, groups: np.ndarray, limit: float
-) -> None:
-    status = work.status[0]
-    most_links = status.links + len(work.tokens[0]) // 4
-    for g in range(status.groups):
-        history = np.int64(groups[g].history)
-        for i in range(groups[g].first, groups[g].end):
-            token = tokens[i]
-            if token.cost + token.ahead > limit or network.kinds[token.node] != NAMES_WORDS:
-                continue
-            for w in range(network.word_offsets[token.node], network.word_offsets[token.node + 1]):
-                rank, cost = np.int64(network.words[w].rank), np.float64(token.cost)
-                language, lexical, target = np.float32(0), np.float32(0), history
-                if rank != PAUSE:
-                    language, target = follow(model, work.memo, history, rank)
-                    before = AFTER_A_PAUSE if work.points[token.point].rank == PAUSE else AFTER_SPEECH
-                    lexical = settings.lexical[rank, PRONUNCIATION] + settings.lexical[rank, before]
-                    cost += language + lexical + settings.word_penalty
-                if cost <= limit and cost + look_ahead(model, network.spans, work.memo, target, np.uint32(0)) <= limit and status.links < most_links:
-                    point = _arrival_point(work, groups, target, network.words[w].junction)
-                    _add_link(work, np.int64(token.point), point, rank, cost + status.offset, language, lexical)
-
-
-@step
-def _offer(work: Workspace, out: np.ndarray, first: int, size: int, node: int, cost: float, ahead: float, point: int) -> int:
-    """Put a token into the group `out[first:size]`, unless a better one holds its node. Returns the new size."""
-    slot = work.token_slots[node]
-    if first <= slot < size and out[slot].node == node:
-        if cost < out[slot].cost:
-            out[slot].cost, out[slot].point = cost, point
-    elif size < len(out):
-        token = out[np.uint32(size)]
-        token.node, token.cost, token.ahead, token.point = node, cost, ahead, point
-        work.token_slots[node] = size
-        size += 1
-    return size
-
-
-@step
-def _pause_cost(settings: Settings, work: Workspace, kind: int, point: int) -> float:
-    """What pausing, or not, costs after the word named at a point."""
-    return settings.lexical[work.points[point].rank, PAUSE_AFTER if kind == BEFORE_PAUSE else SPEECH_AFTER]
-
-
-@step
-def _add_boundary(work: Workspace, named: int, cost: float, lexical: float) -> int:
-    point = _add_point(work, np.int64(work.points[named].rank))
-    _add_link(work, named, point, np.int64(BOUNDARY), cost + work.status[0].offset, np.float32(0), lexical)
-    return point
-
-
-@step
-def _move_on(
-    network: Network, model: RankedModel, settings: Settings, work: Workspace, out: np.ndarray,
-    history: int, first: int, size: int, best: float, beam: float,
-    node: int, cost: float, ahead: float, point: int,
-) -> tuple[int, float]:  # fmt: skip
-    """Offer a token to each successor of its node. Returns the group's new size, and the best score so far."""
-    here, kind, lexical = network.nodes[node], network.kinds[node], np.float32(0)
-    crossing = kind >= BEFORE_WORD
-    if crossing:
-        if work.status[0].links >= len(work.links):
-            return size, best
-        lexical = _pause_cost(settings, work, kind, point)
-        cost += lexical
-    for a in range(here.first_arc, here.end_arc):
-        arc = network.arcs[a]
-        entered = cost + work.entry_costs[arc.state]
-        if entered + ahead > best + beam:  # look-ahead only rises down the tree
-            continue
-        further = ahead if arc.span == here.span else look_ahead(model, network.spans, work.memo, history, arc.span)
-        if entered + further > best + beam:
-            continue
-        if crossing:
-            point, crossing = _add_boundary(work, point, cost, lexical), False
-        best = min(best, entered + further)
-        size = _offer(work, out, first, size, arc.node, entered, further, point)
-    return size, best
-
-
-@step
-def _advance_groups(network: Network, model: RankedModel, settings: Settings, work: Workspace, best: float) -> None:
-    status = work.status[0]
-    now = status.frame & 1
-    tokens, groups, out, out_groups = work.tokens[now], work.groups[now], work.tokens[1 - now], work.groups[1 - now]
-    limit, beam = np.float32(status.best + status.beam), np.float32(status.beam)
-    size, kept_groups = 0, 0
-    for g in range(status.groups):
-        history, first = np.int64(groups[g].history), size
-        for i in range(groups[g].first, groups[g].end):
-            node, cost, ahead, point = tokens[i].node, tokens[i].cost, tokens[i].ahead, np.int64(tokens[i].point)
-            if cost + ahead > limit:
-                continue
-            stayed = cost + work.stay_costs[network.nodes[node].state]
-            if stayed + ahead <= best + beam:
-                best = min(best, stayed + ahead)
-                size = _offer(work, out, first, size, node, stayed, ahead, point)
-            size, best = _move_on(network, model, settings, work, out, history, first, size, best, beam, node, cost, ahead, point)
-        point = np.int64(groups[g].arrivals)
-        while point != NONE:
-            node, cost = work.points[point].junction, np.float32(work.points[point].cost - status.offset)
-            ahead = look_ahead(model, network.spans, work.memo, history, np.uint32(0))
-            size, best = _move_on(network, model, settings, work, out, history, first, size, best, beam, node, cost, ahead, point)
-            point = work.points[point].next_arrival
-        if size > first:
-            group = out_groups[kept_groups]
-            group.history, group.first, group.end, group.arrivals = history, first, size, NONE
-            work.group_slots[history] = kept_groups
-            kept_groups += 1
-    status.groups, status.best = kept_groups, best
+    first: int
+    history: np.int64
+    beam: np.float32
 
 
 @kernel
-def advance(network: Network, model: RankedModel, settings: Settings, work: Workspace, scores: np.ndarray, ending: bool) -> int:
+def advance(space: Space, work: Workspace, scores: np.ndarray, ending: bool) -> int:
     """Search on through frames of log-likelihoods. Returns how many were taken before the log ran out of room.
 
     With `ending`, take no frame, but log a boundary for each path that can end here.
@@ -254,41 +60,164 @@ def advance(network: Network, model: RankedModel, settings: Settings, work: Work
             return t
         groups = work.groups[status.frame & 1]
         tokens = work.tokens[status.frame & 1][: groups[status.groups - 1].end if status.groups else np.uint32(0)]
-        leader = _set_beam(settings, work, tokens)
-        share = 1.0 if ending else settings.word_beam_share
-        _name_words(network, model, settings, work, tokens, groups, status.best + share * status.beam)
+        leader = _set_beam(space, work, tokens)
+        _name_words(space, work, tokens, groups)
         if ending:
-            _end_paths(network, settings, work, tokens, groups)
+            _end_paths(space, work, tokens, groups)
             return 1
         # The exit from a state is paid on entering it. Taking off the best score keeps float32 exact enough.
-        row, scale, shift = scores[t], np.float32(settings.acoustic_scale), np.float32(status.best)
+        row, scale, shift = scores[t], np.float32(space.acoustic_scale), np.float32(status.best)
         for s in range(len(row)):
-            work.stay_costs[s] = scale * (settings.loop_costs[s] - row[s]) - shift
-            work.entry_costs[s] = scale * (settings.exit_costs[s] - row[s]) - shift
+            work.stay_costs[s] = scale * (space.loop_costs[s] - row[s]) - shift
+            work.entry_costs[s] = scale * (space.exit_costs[s] - row[s]) - shift
         bound = np.float32(1e30)
         if len(tokens):
-            bound = tokens[leader].cost + work.stay_costs[network.nodes[tokens[leader].node].state] + tokens[leader].ahead
-        _advance_groups(network, model, settings, work, bound)
+            best = tokens[leader]
+            bound = best.cost + work.stay_costs[space.network.nodes[best.node].state] + best.ahead
+        _move_groups(space, work, tokens, groups, bound)
         status.offset += shift
         status.frame += 1
     return len(scores)
 
 
 @step
-def _end_paths(network: Network, settings: Settings, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
-    """Each new boundary holds its history in `next_arrival`."""
-    for g in range(work.status[0].groups):
-        for i in range(groups[g].first, groups[g].end):
-            if network.kinds[tokens[i].node] == BEFORE_PAUSE:
-                _end_path(settings, work, groups[g].history, np.int64(tokens[i].point), np.float64(tokens[i].cost))
-        point = np.int64(groups[g].arrivals)
-        while point != NONE:
-            if network.kinds[work.points[point].junction] in (BEFORE_PAUSE, AFTER_PAUSE):
-                _end_path(settings, work, groups[g].history, point, work.points[point].cost - work.status[0].offset)
-            point = work.points[point].next_arrival
+def _set_beam(space: Space, work: Workspace, tokens: np.ndarray) -> int:
+    """Narrow the beam if it holds too many tokens, widen it if too few. Returns the best token."""
+    status, width, leader = work.status[0], _WIDEST * space.beam / BINS, 0
+    for b in range(BINS):
+        work.histogram[b] = 0
+    best, bins_per_unit = np.float32(status.best), np.float32(1 / width)
+    for i in range(len(tokens)):
+        behind = tokens[i].cost + tokens[i].ahead - best
+        work.histogram[np.uint32(min(max(behind * bins_per_unit, np.float32(0)), np.float32(BINS - 1)))] += 1
+        if behind <= 1e-3:
+            leader = i
+    held, beam = 0, 0.0
+    for b in range(BINS):
+        held, beam = held + work.histogram[b], beam + width
+        if held >= space.most_tokens or (held >= space.fewest_tokens and beam >= space.beam):
+            break
+    status.beam = min(beam, status.beam + _WIDENING)
+    return leader
 
 
 @step
-def _end_path(settings: Settings, work: Workspace, history: int, named: int, cost: float) -> None:
-    lexical = _pause_cost(settings, work, BEFORE_PAUSE, named)
-    work.points[_add_boundary(work, named, cost + lexical, lexical)].next_arrival = history
+def _name_words(space: Space, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
+    network, model, status = space.network, space.model, work.status[0]
+    limit, most_links = status.best + status.beam, status.links + work.tokens.shape[1] // 4
+    for g in range(status.groups):
+        history = np.int64(groups[g].history)
+        for i in range(groups[g].first, groups[g].end):
+            token = tokens[i]
+            if network.kinds[token.node] != NAMES_WORDS or token.cost + token.ahead > limit:
+                continue
+            for w in range(network.word_offsets[token.node], network.word_offsets[token.node + 1]):
+                rank, cost = np.int64(network.words[w].rank), np.float64(token.cost)
+                language, lexical, target = np.float32(0), np.float32(0), history
+                if rank != PAUSE:
+                    language, target = follow(model, work.memo, history, rank)
+                    before = AFTER_A_PAUSE if work.points[token.point].rank == PAUSE else AFTER_SPEECH
+                    lexical = space.lexical[rank, PRONUNCIATION] + space.lexical[rank, before]
+                    cost += language + lexical + space.word_penalty
+                if cost > limit or status.links >= most_links:
+                    continue
+                if cost + look_ahead(model, work.memo, target, _EVERYTHING) <= limit:
+                    point = arrival_point(work, groups, target, network.words[w].junction)
+                    add_link(work, np.int64(token.point), point, rank, cost, language, lexical)
+
+
+@step
+def _move_groups(space: Space, work: Workspace, tokens: np.ndarray, groups: np.ndarray, best: float) -> None:
+    """Write the next frame's tokens. `best` begins as a score that one of them is known to reach."""
+    status = work.status[0]
+    next_tokens, next_groups = work.tokens[~status.frame & 1], work.groups[~status.frame & 1]
+    limit, size, group_count = np.float32(status.best + status.beam), 0, 0
+    for g in range(status.groups):
+        group = _Group(next_tokens, size, np.int64(groups[g].history), np.float32(status.beam))
+        for i in range(groups[g].first, groups[g].end):
+            token = _Token(tokens[i].node, tokens[i].cost, tokens[i].ahead, np.int64(tokens[i].point))
+            if token.cost + token.ahead > limit:
+                continue
+            stayed = token.cost + work.stay_costs[space.network.nodes[token.node].state]
+            if stayed + token.ahead <= best + group.beam:
+                best = min(best, stayed + token.ahead)
+                size = _offer(work, group, size, _Token(token.node, stayed, token.ahead, token.point))
+            size, best = _move_on(space, work, group, size, best, token)
+        point = np.int64(groups[g].arrivals)
+        while point != NONE:
+            arrival, ahead = work.points[point], look_ahead(space.model, work.memo, group.history, _EVERYTHING)
+            token = _Token(arrival.junction, np.float32(arrival.cost - status.offset), ahead, point)
+            size, best = _move_on(space, work, group, size, best, token)
+            point = arrival.next_arrival
+        if size > group.first:
+            written = next_groups[group_count]
+            written.history, written.first, written.end, written.arrivals = group.history, group.first, size, NONE
+            work.group_slots[group.history] = group_count
+            group_count += 1
+    status.groups, status.best = group_count, best
+
+
+@step
+def _move_on(space: Space, work: Workspace, group: _Group, size: int, best: float, token: _Token) -> tuple[int, float]:
+    """Offer a token to each successor of its node. Returns the new `size` and `best`."""
+    here, kind = space.network.nodes[token.node], space.network.kinds[token.node]
+    cost, point, lexical, crossing = token.cost, token.point, np.float32(0), kind >= BEFORE_WORD
+    if crossing:
+        lexical = _pause_cost(space, work, kind == BEFORE_PAUSE, point)
+        cost += lexical
+    for a in range(here.first_arc, here.end_arc):
+        arc = space.network.arcs[a]
+        entered = cost + work.entry_costs[arc.state]
+        if entered + token.ahead > best + group.beam:  # look-ahead only rises down the tree
+            continue
+        ahead = token.ahead if arc.span == here.span else look_ahead(space.model, work.memo, group.history, arc.span)
+        if entered + ahead > best + group.beam:
+            continue
+        if crossing:  # logged only now that a successor has survived
+            point, crossing = add_boundary(work, point, cost, lexical), False
+        best = min(best, entered + ahead)
+        size = _offer(work, group, size, _Token(arc.node, entered, ahead, point))
+    return size, best
+
+
+@step
+def _offer(work: Workspace, group: _Group, size: int, token: _Token) -> int:
+    """Put a token into the group, unless a better one holds its node. Returns the new size."""
+    slot = work.token_slots[token.node]
+    if group.first <= slot < size and group.tokens[slot].node == token.node:
+        if token.cost < group.tokens[slot].cost:
+            group.tokens[slot].cost, group.tokens[slot].point = token.cost, token.point
+    elif size < len(group.tokens):
+        new = group.tokens[np.uint32(size)]
+        new.node, new.cost, new.ahead, new.point = token
+        work.token_slots[token.node] = size
+        size += 1
+    return size
+
+
+@step
+def _pause_cost(space: Space, work: Workspace, pausing: bool, named: int) -> float:
+    """What pausing, or not, costs after the word named at a point."""
+    return space.lexical[work.points[named].rank, PAUSE_AFTER if pausing else SPEECH_AFTER]
+
+
+@step
+def _end_paths(space: Space, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
+    kinds = space.network.kinds
+    for g in range(work.status[0].groups):
+        for i in range(groups[g].first, groups[g].end):
+            if kinds[tokens[i].node] == BEFORE_PAUSE:
+                _end_path(space, work, groups[g].history, np.int64(tokens[i].point), tokens[i].cost)
+        point = np.int64(groups[g].arrivals)
+        while point != NONE:
+            arrival = work.points[point]
+            if kinds[arrival.junction] == BEFORE_PAUSE or kinds[arrival.junction] == AFTER_PAUSE:
+                _end_path(space, work, groups[g].history, point, np.float32(arrival.cost - work.status[0].offset))
+            point = arrival.next_arrival
+
+
+@step
+def _end_path(space: Space, work: Workspace, history: int, named: int, cost: float) -> None:
+    """The last boundary of a path holds its history in `next_arrival`."""
+    lexical = _pause_cost(space, work, np.bool_(True), named)
+    work.points[add_boundary(work, named, cost + lexical, lexical)].next_arrival = history

@@ -10,14 +10,16 @@ import numpy as np
 from asrkit.errors import require
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.word_graph import PAUSE
+from asrkit.jit import plain
 from asrkit.language.model import LanguageModel
 from asrkit.lattice import NO_WORD, Lattice, Weights
 from asrkit.lexicon import Lexicon
 from asrkit.ragged import gather_rows, offsets_of
 from asrkit.search import beam
-from asrkit.search.look_ahead import MEMO, MEMO_SIZE, RankedModel, rank_model
-from asrkit.search.network import START, Network, build_network
+from asrkit.search.look_ahead import RankedModel, rank_model
+from asrkit.search.network import Network, build_network
 from asrkit.search.traceback import word_arcs
+from asrkit.search.workspace import BOUNDARY, Space, Workspace
 
 _LOWEST_SCORE = -1e5
 
@@ -26,11 +28,9 @@ _LOWEST_SCORE = -1e5
 class Beams:
     """How much of the search space to keep, in the language model's natural-log units."""
 
-    beam: float = 13.0
-    most_tokens: int = 7000
-    lattice: float = 7.0
-    word_share: float = 0.75
-    """The part of the beam within which words may end."""
+    beam: float = 11.5
+    most_tokens: int = 5000
+    lattice: float = 8.0
     fewest_tokens: int = 400
     """With fewer, the beam widens, up to threefold."""
 
@@ -40,7 +40,10 @@ class Beams:
     @classmethod
     def of_width(cls, beam: float) -> Self:
         """With a cap on tokens that suits the beam."""
-        return cls(beam, int(min(cls.most_tokens * 1.4 ** (beam - cls.beam), 100_000)) + cls.fewest_tokens * (beam < cls.beam))
+        return cls(
+            beam,
+            int(min(cls.most_tokens * 1.4 ** (beam - cls.beam), 100_000)) + cls.fewest_tokens * (beam < cls.beam),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,13 @@ class Decoder:
         costs = -np.log(np.stack([variant, pause, 1 - pause, after_pause, after_speech], axis=1))
         return np.vstack([costs, np.zeros(5)], dtype=np.float32)
 
-    def decode(self, scores: np.ndarray | Iterable[np.ndarray], weights: Weights, beams: Beams, frame_seconds: float = 0.01) -> Lattice:
+    def decode(
+        self,
+        scores: np.ndarray | Iterable[np.ndarray],
+        weights: Weights,
+        beams: Beams,
+        frame_seconds: float = 0.01,
+    ) -> Lattice:
         """From (frames, states) log-likelihoods, whole or in blocks."""
         search = Search(self, weights, beams, frame_seconds)
         for block in [scores] if isinstance(scores, np.ndarray) else scores:
@@ -86,28 +95,19 @@ class Search:
     def __init__(self, decoder: Decoder, weights: Weights, beams: Beams, frame_seconds: float):
         self.decoder, self.weights, self.beams, self.frame_seconds = decoder, weights, beams, frame_seconds
         loops = decoder.phones.loops.astype(np.float32)
-        self._settings = beam.Settings(
-            1 / weights.language, float(weights.word_penalty), float(beams.beam), 3.0 * beams.beam, float(beams.word_share),
-            beams.fewest_tokens, beams.most_tokens, decoder.lexical_costs, -np.log(loops), -np.log1p(-loops),
-        )  # fmt: skip
-        capacity = 4 * beams.most_tokens + 20_000
-        self._work = work = beam.Workspace(
-            status=np.array([(0, 1, 1, 0, 0.0, 0.0, beams.beam)], beam.STATUS),
-            tokens=np.empty((2, capacity), beam.TOKEN),
-            groups=np.empty((2, 2 * capacity), beam.GROUP),
-            points=np.empty(8 * capacity, beam.POINT),
-            links=np.empty(8 * capacity, beam.LINK),
-            token_slots=np.empty(len(decoder.network.nodes), np.uint32),
-            group_slots=np.empty(len(decoder.model.backoffs), np.int32),
-            memo=np.full(MEMO_SIZE * MEMO.itemsize, -1, np.int8).view(MEMO),
-            stay_costs=np.empty_like(loops),
-            entry_costs=np.empty_like(loops),
-            histogram=np.empty(128, np.int64),
+        self._space = Space(
+            decoder.network,
+            decoder.model,
+            decoder.lexical_costs,
+            loop_costs=-np.log(loops),
+            exit_costs=-np.log1p(-loops),
+            acoustic_scale=1 / weights.language,
+            word_penalty=float(weights.word_penalty),
+            beam=float(beams.beam),
+            fewest_tokens=beams.fewest_tokens,
+            most_tokens=beams.most_tokens,
         )
-        # The utterance begins as if a pause had just been named.
-        work.points[0] = (0.0, 0, PAUSE, START, beam.NONE)
-        work.groups[0, 0] = (decoder.model.start, 0, 0, 0)
-        work.group_slots[decoder.model.start] = 0
+        self._work = Workspace.at_start(self._space)
 
     @property
     def frames(self) -> int:
@@ -116,44 +116,35 @@ class Search:
     def advance(self, scores: np.ndarray) -> None:
         states = self.decoder.phones.state_count
         require(np.shape(scores)[1:] == (states,), f"log-likelihoods of shape (frames, {states})")
-        scores = np.require(scores, np.float32, "CW")
+        scores = plain(scores, np.float32)
         if not np.isfinite(scores.sum()):
             require(scores.max() < np.inf, "log-likelihoods without NaN or plus infinity")
             scores = np.maximum(scores, np.float32(_LOWEST_SCORE))
-        while len(scores := scores[self._run(self._work, scores, ending=False) :]):
-            self._work = _with_longer_log(self._work)
-
-    def _run(self, work: beam.Workspace, scores: np.ndarray, ending: bool) -> int:
-        return beam.advance(self.decoder.network, self.decoder.model, self._settings, work, scores, ending)
+        while len(scores := scores[beam.advance(self._space, self._work, scores, False) :]):
+            self._work = self._work.with_longer_log()
 
     def lattice(self) -> Lattice:
         """End the search. If no path can end here, the lattice holds the best so far and is not `complete`."""
-        latest = self._latest_boundary()
-        work, ends, final_costs = self._ended()
-        complete = bool(len(ends))
-        if not complete:
-            ends, final_costs = latest, np.zeros(1)
-        return self._lattice(work, ends, final_costs, self.beams.lattice, complete)
+        latest, first_link = self._latest_boundary(), self._work.status[0]["links"]
+        while not beam.advance(self._space, self._work, np.zeros((0, 0), np.float32), True):
+            self._work = self._work.with_longer_log()
+        new = self._work.links[first_link : self._work.status[0]["links"]]
+        ends = new["target"][new["rank"] == BOUNDARY]
+        final_costs = self.decoder.model.final_costs[self._work.points["next_arrival"][ends]]
+        if self.frames and (possible := np.isfinite(final_costs)).any():
+            return self._lattice(ends[possible], final_costs[possible], self.beams.lattice, complete=True)
+        return self._lattice(latest, np.zeros(1), self.beams.lattice, complete=False)
 
     def partial(self) -> Lattice:
         """The words that the best token has passed."""
-        return self._lattice(self._work, self._latest_boundary(), np.zeros(1), 0.0, complete=False)
-
-    def _ended(self) -> tuple[beam.Workspace, np.ndarray, np.ndarray]:
-        """The workspace once paths have ended, their last points, and their final costs."""
-        work, first_link = self._work, self._work.status[0]["links"]
-        while not self._run(work, np.zeros((0, 0), np.float32), ending=True):
-            work = _with_longer_log(work)
-        new = work.links[first_link : work.status[0]["links"]]
-        ends = new["target"][new["rank"] == beam.BOUNDARY]
-        final_costs = self.decoder.model.final_costs[work.points["next_arrival"][ends]]
-        possible = np.isfinite(final_costs) & (self.frames > 0)
-        return work, ends[possible], final_costs[possible]
+        return self._lattice(self._latest_boundary(), np.zeros(1), 0.0, complete=False)
 
     def is_pausing(self) -> bool:
         """Whether the best token is in silence."""
         leader = self._leader()
-        return leader is None or self.decoder.network.nodes[leader["node"]]["state"] in self.decoder.phones.silence_states
+        return (
+            leader is None or self.decoder.network.nodes[leader["node"]]["state"] in self.decoder.phones.silence_states
+        )
 
     def _leader(self) -> np.void | None:
         now, groups = self.frames % 2, self._work.status[0]["groups"]
@@ -166,10 +157,10 @@ class Search:
         point, links = leader["point"], self._work.links[: self._work.status[0]["links"]]
         reaching = links[np.flatnonzero(links["target"] == point)]
         best = reaching[reaching["cost"].argmin()]
-        return np.array([point if best["rank"] == beam.BOUNDARY else best["source"]])
+        return np.array([point if best["rank"] == BOUNDARY else best["source"]])
 
-    def _lattice(self, work: beam.Workspace, ends: np.ndarray, final_costs: np.ndarray, width: float, complete: bool) -> Lattice:
-        status, lexicon = work.status[0], self.decoder.lexicon
+    def _lattice(self, ends: np.ndarray, final_costs: np.ndarray, width: float, complete: bool) -> Lattice:
+        work, status, lexicon = self._work, self._work.status[0], self.decoder.lexicon
         points = work.points[: status["points"]]
         arcs = word_arcs(points, work.links[: status["links"]], ends, final_costs, width)
         pronunciations = self.decoder.pronunciations[arcs["rank"]]
@@ -190,12 +181,3 @@ class Search:
             weights=self.weights,
             complete=complete,
         ).pruned(width)
-
-
-def _with_longer_log(work: beam.Workspace) -> beam.Workspace:
-    def doubled(log: np.ndarray) -> np.ndarray:
-        longer = np.empty(2 * len(log), log.dtype)
-        longer[: len(log)].view(np.uint8)[:] = log.view(np.uint8)
-        return longer
-
-    return work._replace(points=doubled(work.points), links=doubled(work.links))

@@ -26,6 +26,7 @@ class RankedModel(NamedTuple):
     backoffs: np.ndarray
     backoff_costs: np.ndarray
     final_costs: np.ndarray
+    spans: np.ndarray
     base_look_ahead: np.ndarray
     """History 0's for each span: it has all the words, too many to scan."""
 
@@ -53,6 +54,7 @@ def rank_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray
         model.backoffs.astype(np.int32),
         model.backoff_costs.astype(np.float32),
         _final_costs(model, histories),
+        spans,
         base_look_ahead,
     )
 
@@ -71,7 +73,7 @@ def _final_costs(model: LanguageModel, histories: np.ndarray) -> np.ndarray:
 
 
 @step
-def _first_arc(model: RankedModel, history: int, rank: int) -> int:
+def _first_arc(model: RankedModel, history: int, rank: int) -> np.int64:
     """The history's first arc of at least that rank."""
     low, high = np.int64(model.offsets[history]), np.int64(model.offsets[history + 1])
     while low < high:
@@ -84,19 +86,21 @@ def _first_arc(model: RankedModel, history: int, rank: int) -> int:
 
 
 @step
-def _memo_entry(memo: np.ndarray, history: int, item: int) -> tuple[int, int]:
+def _memo_entry(memo: np.ndarray, history: int, item: int) -> tuple[np.int64, int]:
     """The key and its place. Tokens ask the same questions frame after frame, so most are found."""
     return (np.int64(history) << 32) + item, (history * 40503 + item) & (MEMO_SIZE - 1)
 
 
 @step
-def look_ahead(model: RankedModel, spans: np.ndarray, memo: np.ndarray, history: int, span: int) -> float:
+def look_ahead(model: RankedModel, memo: np.ndarray, history: int, span: int) -> float:
     key, place = _memo_entry(memo, history, np.int64(span))
     if memo[place].key != key:
         least = model.final_costs[history] if span == 0 else np.float32(np.inf)
         paid, level = np.float32(0), np.int64(history)
         while level > 0:
-            costs = model.costs[_first_arc(model, level, spans[span, 0]) : _first_arc(model, level, spans[span, 1])]
+            costs = model.costs[
+                _first_arc(model, level, model.spans[span, 0]) : _first_arc(model, level, model.spans[span, 1])
+            ]
             for arc in range(len(costs)):
                 least = min(least, paid + costs[arc])
             paid += model.backoff_costs[level]
@@ -108,7 +112,7 @@ def look_ahead(model: RankedModel, spans: np.ndarray, memo: np.ndarray, history:
 
 
 @step
-def follow(model: RankedModel, memo: np.ndarray, history: int, rank: int) -> tuple[float, int]:
+def follow(model: RankedModel, memo: np.ndarray, history: int, rank: int) -> tuple[float, np.int64]:
     """The cost of a pronunciation's word, and the history after it."""
     key, place = _memo_entry(memo, history, len(model.base_look_ahead) + rank)
     if memo[place].key != key:

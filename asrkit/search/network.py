@@ -106,7 +106,11 @@ class _Builder:
         return self.add_nodes(zeros, kinds, zeros, zeros + len(self.lengths))
 
     def add_phones(
-        self, parents: np.ndarray, contexts: np.ndarray, spans: np.ndarray | None = None, apart: np.ndarray | None = None
+        self,
+        parents: np.ndarray,
+        contexts: np.ndarray,
+        spans: np.ndarray | None = None,
+        apart: np.ndarray | None = None,
     ) -> _Chains:
         """Chains that share nodes while parent and states agree. Rows `apart` share no last node with others."""
         states = self.tree.states(contexts)
@@ -127,7 +131,10 @@ class _Builder:
 
     def add_tails(self, words: np.ndarray) -> tuple[np.ndarray, ...]:
         """Returns each word's junction, and the last node, phone and right context of each tail."""
-        before, last = self.as_left[self.phones[self.offsets[words + 1] - 2]], self.phones[self.offsets[words + 1] - 1]
+        before, last = (
+            self.as_left[self.phones[self.offsets[words + 1] - 2]],
+            self.phones[self.offsets[words + 1] - 1],
+        )
         examples, pair_of_word = distinct(before, last)
         junctions = self.add_junctions(np.full(len(examples), PLAIN))
         pair, right = _product(len(examples), len(self.rights))
@@ -141,7 +148,11 @@ class _Builder:
         examples, pair_of_word = distinct(self.phones[starts], self.phones[starts + 1])
         pair_spans = words[examples, None] + np.stack([0 * examples, np.bincount(pair_of_word)], axis=1)
         left, pair = _product(len(self.lefts), len(examples))
-        left, first, second = self.lefts[left], self.phones[starts[examples]][pair], self.phones[starts[examples] + 1][pair]
+        left, first, second = (
+            self.lefts[left],
+            self.phones[starts[examples]][pair],
+            self.phones[starts[examples] + 1][pair],
+        )
         root = left * MOST_PHONES + first
         heads = self.add_phones(root, pack(left, first, second, INITIAL), pair_spans[pair])
         self.roots.append((root, heads.first))
@@ -202,11 +213,15 @@ class _Builder:
     def finish(self, tails: np.ndarray, boundaries: np.ndarray) -> Network:
         states, kinds, low, high = map(np.concatenate, zip(*self.new_nodes, strict=True))
         # Widest first, so that span 0 is the whole, and spans that are looked up together lie together.
-        examples, span_of_node = distinct(np.ceil(np.log2(len(self.lengths) / (high - low))).astype(int), low, high.max() - high)
+        examples, span_of_node = distinct(
+            np.ceil(np.log2(len(self.lengths) / (high - low))).astype(int), low, high.max() - high
+        )
         sources, targets = map(np.concatenate, zip(*self.edges, strict=True))
         sources, targets = np.divmod(np.unique(sources * self.count + targets, return_counts=True)[0], self.count)
         arc_offsets = offsets_by_row(sources, self.count)
-        nodes = np.rec.fromarrays([states, span_of_node, arc_offsets[:-1], arc_offsets[1:]], NODE).view(NODE, np.ndarray)
+        nodes = np.rec.fromarrays([states, span_of_node, arc_offsets[:-1], arc_offsets[1:]], NODE).view(
+            NODE, np.ndarray
+        )
         arcs = np.rec.fromarrays([targets, states[targets], span_of_node[targets]], ARC).view(ARC, np.ndarray)
         for name in ("first_arc", "end_arc"):  # a tail's last node stands in for its boundary
             nodes[name][tails] = nodes[name][boundaries]

@@ -4,9 +4,18 @@ import numpy as np
 
 from asrkit.jit import kernel
 from asrkit.ragged import join
-from asrkit.search.beam import BOUNDARY
+from asrkit.search.workspace import BOUNDARY
 
-RAW_ARC = np.dtype([("source", "i4"), ("target", "i4"), ("rank", "i4"), ("cost", "f8"), ("language", "f4"), ("lexical", "f4")])
+RAW_ARC = np.dtype(
+    [
+        ("source", "i4"),
+        ("target", "i4"),
+        ("rank", "i4"),
+        ("cost", "f8"),
+        ("language", "f4"),
+        ("lexical", "f4"),
+    ]
+)
 
 
 @kernel
@@ -22,7 +31,9 @@ def _within_beam(points: np.ndarray, links: np.ndarray, behind: np.ndarray, beam
     return kept
 
 
-def word_arcs(points: np.ndarray, links: np.ndarray, ends: np.ndarray, final_costs: np.ndarray, beam: float) -> np.ndarray:
+def word_arcs(
+    points: np.ndarray, links: np.ndarray, ends: np.ndarray, final_costs: np.ndarray, beam: float
+) -> np.ndarray:
     """Each link that names a word, joined to each boundary that follows from its point."""
     behind = np.full(len(points), np.inf)
     totals = points["cost"][ends] + final_costs

@@ -8,9 +8,10 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -23,36 +24,53 @@ Types = Callable[[str], type]
 FORMAT_VERSION = 1
 INDEX = "model.json"
 _ARRAY_FILE = re.compile(r"\w+-[0-9a-f]{12}\.npy")
+_WORTH_NARROWING = 100_000
+_WIDE_TYPES = {name: np.dtype(name) for name in ("int16", "int32", "int64", "float32", "float64")}
 
 
-def _is_among(kind: type, types: Types) -> bool:
-    try:
-        return types(kind.__name__) is kind
-    except KeyError:
-        return False
+@dataclass
+class _Encoder:
+    types: Types | None = None
+    """None allows any."""
+    compact: bool = False
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
+    def encode(self, value: Any, name: str) -> Any:
+        if isinstance(value, np.ndarray):
+            return self._array(np.ascontiguousarray(value), name)
+        if value is None or isinstance(value, str | int | float | np.generic):
+            return value.item() if isinstance(value, np.generic) else value
+        if type(value) in (tuple, list):
+            if len(value) > 1000 and isinstance(value[0], str):  # a vocabulary loads faster as one text
+                return {"lines": self._array(np.frombuffer("\n".join(value).encode(), np.uint8), name)}
+            return [self.encode(item, name) for item in value]
+        if not self._allows(type(value)):
+            raise AsrkitError(f"a {type(value).__name__} cannot be saved: a model holds only plain arrays, never code")
+        names = [each.name for each in fields(value)] if is_dataclass(value) else value._fields
+        return {
+            "type": type(value).__name__,
+            **{name: self.encode(getattr(value, name), name) for name in names},
+        }
 
-def _encode(value: Any, name: str, arrays: dict[str, np.ndarray], types: Types | None) -> Any:
-    if isinstance(value, np.ndarray):
-        value = np.ascontiguousarray(value)
-        content = hashlib.sha256(f"{value.dtype}{value.shape}".encode())
-        content.update(value.reshape(-1).view(np.uint8).data)
+    def _allows(self, kind: type) -> bool:
+        try:
+            return self.types is None or self.types(kind.__name__) is kind
+        except KeyError:
+            return False
+
+    def _array(self, array: np.ndarray, name: str) -> dict[str, str]:
+        stored = _narrowed(array) if self.compact and array.size > _WORTH_NARROWING else array
+        content = hashlib.sha256(f"{stored.dtype}{stored.shape}".encode())
+        content.update(stored.reshape(-1).view(np.uint8).data)
         file = f"{name}-{content.hexdigest()[:12]}.npy"
-        arrays[file] = value
-        return {"array": file}
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, np.generic):
-        return value.item()
-    if types is not None and type(value) not in (tuple, list) and not _is_among(type(value), types):
-        raise AsrkitError(f"a {type(value).__name__} cannot be saved: a model holds only plain arrays, never code")
-    if is_dataclass(value) or hasattr(value, "_fields"):
-        names = [f.name for f in fields(value)] if is_dataclass(value) else value._fields
-        parts = {name: _encode(getattr(value, name), name, arrays, types) for name in names}
-        return {"type": type(value).__name__, **parts}
-    if len(value) > 1000 and isinstance(value[0], str):  # a vocabulary loads faster as one text
-        return {"lines": _encode(np.frombuffer("\n".join(value).encode(), np.uint8), name, arrays, types)}
-    return [_encode(item, name, arrays, types) for item in value]
+        self.arrays[file] = stored
+        return {"array": file} if stored.dtype == array.dtype else {"array": file, "as": array.dtype.name}
+
+
+def _narrowed(array: np.ndarray) -> np.ndarray:
+    if array.dtype.kind == "i":
+        return array.astype(np.result_type(*map(np.min_scalar_type, (array.min(), array.max()))))
+    return array.astype(np.float16) if array.dtype.kind == "f" and np.abs(array).max() < 6e4 else array
 
 
 def _decode(value: Any, folder: Path, types: Types) -> Any:
@@ -62,18 +80,36 @@ def _decode(value: Any, folder: Path, types: Types) -> Any:
         return value
     if "type" in value:
         parts = {name: _decode(part, folder, types) for name, part in value.items() if name != "type"}
-        return types(value["type"])(**parts)
+        kind = types(value["type"])
+        for name, part in parts.items():
+            if not _fits(part, kind.__annotations__[name]):
+                raise ValueError(f"{kind.__name__}.{name} cannot be a {type(part).__name__}")
+        return kind(**parts)
     if "lines" in value:
         return tuple(_decode(value["lines"], folder, types).tobytes().decode().split("\n"))
     if not _ARRAY_FILE.fullmatch(value["array"]):
         raise ValueError(f"{value['array']!r} is not an array's name")
     # Copy-on-write, because numba would compile every kernel again for read-only arrays.
-    return np.ascontiguousarray(np.load(folder / value["array"], mmap_mode="c", allow_pickle=False))
+    array = np.load(folder / value["array"], mmap_mode="c", allow_pickle=False)
+    array = np.ascontiguousarray(array, _WIDE_TYPES[value["as"]] if "as" in value else None)
+    if array.dtype.kind not in "biufV" or array.dtype == np.float16 or not array.dtype.isnative:
+        raise ValueError(f"{value['array']} holds {array.dtype}")
+    return array
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    if isinstance(annotation, UnionType):
+        return any(_fits(value, each) for each in get_args(annotation))
+    if get_origin(annotation) is tuple:  # all items are of one type, so a few tell
+        return isinstance(value, tuple) and all(_fits(item, get_args(annotation)[0]) for item in value[:1000])
+    if getattr(annotation, "_is_protocol", False):
+        return is_dataclass(value)
+    return isinstance(value, int | float if annotation is float else annotation)
 
 
 def digest(*values: Any) -> str:
     """A name for the content of records, arrays and plain values."""
-    return hashlib.sha256(json.dumps(_encode(values, "value", {}, None)).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps(_Encoder().encode(values, "value")).encode()).hexdigest()[:24]
 
 
 def _is_own(file: Path) -> bool:
@@ -93,11 +129,15 @@ def check_destination(folder: str | Path) -> None:
         raise AsrkitError("exists and is not an asrkit model; choose another output path", folder)
 
 
-def save_record(record: Any, folder: str | Path, types: Types) -> None:
+def save_record(record: Any, folder: str | Path, types: Types, compact: bool = False) -> None:
+    """`compact` stores large arrays in narrower types, which rounds floats to three digits."""
     folder = Path(folder)
     check_destination(folder)
-    arrays: dict[str, np.ndarray] = {}
-    index = {"asrkit_format": FORMAT_VERSION, "content": _encode(record, "content", arrays, types)}
+    encoder = _Encoder(types, compact)
+    index, arrays = (
+        {"asrkit_format": FORMAT_VERSION, "content": encoder.encode(record, "content")},
+        encoder.arrays,
+    )
     for name, array in arrays.items():
         with atomic_write(folder / name) as file:
             np.save(file, array, allow_pickle=False)

@@ -25,9 +25,7 @@ def read_text(path: str | Path, encoding: str = "utf-8") -> str:
     try:
         text = webencodings.decode(_contents(Path(path)), _codec(encoding), errors="strict")[0]
     except UnicodeDecodeError as error:
-        before = _unix_lines(
-            error.object[: error.start].decode(error.encoding.replace("charmap", "ascii"), "replace")
-        )
+        before = _unix_lines(error.object[: error.start].decode(error.encoding.replace("charmap", "ascii"), "replace"))
         message = f"is not {encoding} text; save it as UTF-8, or name its encoding, as in --encoding cp1252"
         raise AsrkitError(message, path, before.count("\n") + 1) from None
     text = _unix_lines(text)

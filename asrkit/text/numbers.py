@@ -84,9 +84,7 @@ def money(currency: str, written: str) -> list[str]:
 
 def roman(letters: str) -> list[str]:
     values = [_ROMAN[letter] for letter in letters]
-    total = sum(
-        -value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True)
-    )
+    total = sum(-value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True))
     return [in_words(str(total)), "the " + in_words(str(total), "ordinal")]
 
 

@@ -58,9 +58,7 @@ def spoken_forms(text: str, known: Known, language: str | None = "en") -> list[T
     """
     written = text.split()
     untagged = (
-        _TAG.sub(lambda tag: re.sub(r"\S+", "-", tag[0]), text).split()
-        if "[" in text or "<" in text
-        else written
+        _TAG.sub(lambda tag: re.sub(r"\S+", "-", tag[0]), text).split() if "[" in text or "<" in text else written
     )
     tokens = []
     for token, speech in zip(written, untagged, strict=True):
@@ -90,9 +88,7 @@ def _known_form(token: str, known: Known) -> str | None:
     core = trim(token)
     start = token.find(core)
     end = start + len(core)
-    forms = (
-        token[max(start - before, 0) : end + after] for before, after in ((1, 1), (0, 1), (1, 0), (0, 0))
-    )
+    forms = (token[max(start - before, 0) : end + after] for before, after in ((1, 1), (0, 1), (1, 0), (0, 0)))
     return next((form for form in forms if form in known), None) if core else None
 
 
@@ -105,9 +101,7 @@ def _pieces(token: str, known: Known, language: str | None) -> Iterator[list[str
     """The alternatives for each part of a token."""
     form = _known_form(token, known)
     for word in [form] if form else _words(token):
-        yield [
-            numbers.in_words(word, language=language) if language and word.isdecimal() and not form else word
-        ]
+        yield [numbers.in_words(word, language=language) if language and word.isdecimal() and not form else word]
 
 
 def _english_pieces(token: str, known: Known) -> Iterator[list[str]]:
@@ -124,9 +118,7 @@ def _english_pieces(token: str, known: Known) -> Iterator[list[str]]:
 def _expansions(match: re.Match[str]) -> list[str]:
     match match.lastgroup:
         case "amount" | "currency_after":
-            return numbers.money(
-                match["currency"] or match["currency_after"], match["amount"] or match["price"]
-            )
+            return numbers.money(match["currency"] or match["currency_after"], match["amount"] or match["price"])
         case "minutes":
             return numbers.clock(match["hours"], match["minutes"])
         case "below":
@@ -171,18 +163,10 @@ def _english_words(text: str, known: Known) -> Iterator[list[str]]:
 def _in_context(first: Token, second: Token, known: Known) -> tuple[Token, Token]:
     """Readings that depend on a neighbour: $5 million, May 5 and No. 5."""
     currency, amount, after = first.written[0], first.written[1:], trim(second.written)
-    if (
-        currency in numbers.CURRENCIES
-        and after.lower() in english.SCALES
-        and re.fullmatch(numbers.NUMBER, amount)
-    ):
+    if currency in numbers.CURRENCIES and after.lower() in english.SCALES and re.fullmatch(numbers.NUMBER, amount):
         scale = _split(f"{after} {unit}" for unit in reversed(numbers.CURRENCIES[currency][:2]))
         return Token(first.written, _split(numbers.number(amount))), Token(second.written, scale)
-    if (
-        first.written[:3].lower() in english.MONTHS
-        and re.fullmatch("[1-3]?[0-9]", after)
-        and after not in known
-    ):
+    if first.written[:3].lower() in english.MONTHS and re.fullmatch("[1-3]?[0-9]", after) and after not in known:
         (day,) = numbers.ordinal(after)
         return first, Token(second.written, (*second.readings, *_split([day, f"the {day}"])))
     if first.written.lower() == "no.":

@@ -39,5 +39,5 @@ class Vocabulary:
         index = self._exact.get(word)
         return self._folded.get(fold(word)) if index is None else index
 
-    def __contains__(self, word: str) -> bool:
-        return self.find(word) is not None
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.find(word) is not None

@@ -28,7 +28,11 @@ def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model
         prepared = prepare(model, Material.of(corpus), folder, hold_out=False)
         model, speech = prepared.model, TrainingSpeech(prepared.shards)
         speech.meet(model)
-        adapted = _with_transforms(model, speech) if model.adaptation else _without_transforms(model, speech)
+        adapted = (
+            _with_transforms(model, model.adaptation, speech)
+            if model.adaptation
+            else _without_transforms(model, speech)
+        )
         report_skipped(prepared.problems + speech.failures)
     return replace(adapted, history=(*model.history, Iteration("adapt", 0, 0.0)))
 
@@ -56,16 +60,18 @@ def _without_transforms(model: Model, speech: TrainingSpeech) -> Model:
     return replace(model, scorer=replace(gmm, means=gmm.means + _shifts(gmm, model, speech)))
 
 
-def _with_transforms(model: Model, speech: TrainingSpeech) -> Model:
-    assert model.adaptation is not None
-    unadapted, target, scorer = model.adaptation.unadapted, model.adaptation.target, model.scorer
+def _with_transforms(model: Model, adaptation: fmllr.Adaptation, speech: TrainingSpeech) -> Model:
+    unadapted, target, scorer = adaptation.unadapted, adaptation.target, model.scorer
     model = _common_transform(unadapted, model, speech)
     unadapted = replace(unadapted, means=unadapted.means + _shifts(unadapted, model, speech))
-    heard = speech.adapt(model, target, model.adaptation.prior, rounds=3)
+    heard = speech.adapt(model, target, adaptation.prior, rounds=3)
     if isinstance(scorer, GmmScorer):  # a fitted scorer cannot follow, so for it the target stays put
         shifts = _shifts(target, model, speech)
         target = replace(target, means=target.means + shifts)
         # After MMI the Gaussians are still the target's, and the same shift keeps what MMI taught them.
-        scorer = replace(scorer, means=scorer.means + (shifts if shifts.shape == scorer.means.shape else _shifts(scorer, model, speech)))
-    prior = model.adaptation.prior + heard.scaled_to(min(heard.count, REMEMBERED_FRAMES))
+        scorer = replace(
+            scorer,
+            means=scorer.means + (shifts if shifts.shape == scorer.means.shape else _shifts(scorer, model, speech)),
+        )
+    prior = adaptation.prior + heard.scaled_to(min(heard.count, REMEMBERED_FRAMES))
     return replace(model, scorer=scorer, adaptation=fmllr.Adaptation(unadapted, target, prior))

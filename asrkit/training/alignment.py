@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import os
 
 from asrkit.corpus import Problem
 from asrkit.hmm.context import PART, STATES_PER_PHONE, field
@@ -17,7 +16,7 @@ from asrkit.scorers.posteriors import Posteriors
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.shard import Alignment, Shard
 
-BEAMS = (float(os.environ.get("X_AB", 80)), 300.0, WIDEST_BEAM)
+BEAMS = (80.0, 300.0, WIDEST_BEAM)
 LEAST_WEIGHT = 0.03
 _LOOP_PRIOR_FRAMES = 20
 
@@ -35,17 +34,22 @@ class AlignmentStatistics(Additive):
 
 
 def align_shard(
-    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool, longest: float = np.inf, scale: float = 1.0
+    shard: Shard,
+    phones: PhoneSet,
+    scorer: StateScorer,
+    lexicon: Lexicon,
+    viterbi: bool,
+    longest: float = np.inf,
 ) -> AlignmentStatistics:
-    """Align the utterances of up to `longest` frames, and write the result into the shard."""
+    """Write the posteriors into the shard. `longest` keeps only utterances with words, and up to that many frames."""
     words, features = shard.word_graph, shard.features
     graph = expand(words, lexicon, phones)
     columns, failures = [(np.zeros(0, np.int32),) * 2 + (np.zeros(0, np.float32),) * 2], []
     for number, frames in enumerate(shard.utterance_frames()):
-        if frames.stop - frames.start > longest:
+        if (frames.stop - frames.start if shard.takes[number].script else np.inf) > longest:
             continue
         emissions = Emissions.of(scorer, features[frames])
-        found = occupy(graph.hmm, emissions, number, tuple(scale * beam for beam in BEAMS), viterbi, scale, LEAST_WEIGHT)
+        found = occupy(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
         columns.append((found.frames + np.int32(frames.start), found.nodes, found.weights, found.stays))
         if found.log_likelihood == -np.inf and shard.takes[number].speed == 1:
             failures.append(Problem(shard.takes[number].utterance.id, "the audio does not match the transcript"))

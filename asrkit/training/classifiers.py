@@ -37,9 +37,7 @@ class Classifier:
         log.info(f"Fitting {self.name} on {len(rows):,} frames")
         # The named classifiers are stopped early on purpose.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            scorer = ClassifierScorer(
-                self.name, inputs, clone(self.prototype).fit(rows, states), speech.log_priors()
-            )
+            scorer = ClassifierScorer(self.name, inputs, clone(self.prototype).fit(rows, states), speech.log_priors())
         return scorer.calibrated(*speech.sample(CALIBRATION_FRAMES, inputs, held_out=True)).plain()
 
 
@@ -54,12 +52,8 @@ NAMED = {
         Classifier("lasso", _SPARSE(penalty="l1"), 20_000),
         Classifier("elastic-net", _SPARSE(penalty="elasticnet", l1_ratio=0.5), 20_000),
         Classifier("svm", _SVM),
-        Classifier(
-            "svm-rbf", make_pipeline(Nystroem(gamma=0.5, n_components=500, random_state=0), _SVM), 20_000
-        ),
+        Classifier("svm-rbf", make_pipeline(Nystroem(gamma=0.5, n_components=500, random_state=0), _SVM), 20_000),
         Classifier("knn", KNeighborsClassifier(30)),
-        Classifier(
-            "tree", DecisionTreeClassifier(min_samples_leaf=20, max_features="sqrt", random_state=0), 100_000
-        ),
+        Classifier("tree", DecisionTreeClassifier(min_samples_leaf=20, max_features="sqrt", random_state=0), 100_000),
     )
 }

@@ -53,9 +53,7 @@ class Fold:
             heard[other] += count
             right[one] += count * (one == other)
         words = sorted((said.keys() | heard.keys()) - {""}) or [""]
-        hits, truths, guesses = (
-            np.array([counts[word] for word in words]) for counts in (right, said, heard)
-        )
+        hits, truths, guesses = (np.array([counts[word] for word in words]) for counts in (right, said, heard))
         return {
             "wer": (self.confusions.total() - right.total()) / max(1, said.total() - said[""]),
             "accuracy": self.accuracy,
@@ -74,9 +72,7 @@ class CrossValidation:
         """The mean of each measure over the folds, and its sample standard deviation."""
         measures = [fold.measures for fold in self.folds]
         columns = {name: np.array([each[name] for each in measures]) for name in measures[0]}
-        return {
-            name: (float(each.mean()), float(each.std(ddof=len(each) > 1))) for name, each in columns.items()
-        }
+        return {name: (float(each.mean()), float(each.std(ddof=len(each) > 1))) for name, each in columns.items()}
 
     @property
     def confusions(self) -> Counter[Pair]:
@@ -103,9 +99,7 @@ def cross_validate(
     choices, material = _choices(grid or {}), Material.of(corpus)
     report_skipped(material.problems)
     utterances = material.utterances
-    plan = (
-        speaker_folds(utterances, folds) if splits is None else random_splits(utterances, splits, test_share)
-    )
+    plan = speaker_folds(utterances, folds) if splits is None else random_splits(utterances, splits, test_share)
 
     def trials(split: Split, choices: Sequence[Choice]) -> Iterator[Fold]:
         trained: dict[tuple[Any, ...], Model] = {}
@@ -117,9 +111,7 @@ def cross_validate(
                 model = fit(split.training, model, **_part(choice, SETTINGS[len(_OF_TRAIN) :]))
             results = Recognizer(model, grammar=grammar, reject=False).transcribe_corpus(split.test)
             heard = ("" if isinstance(each, Problem) else each.text for each in results)
-            yield Fold.of(
-                choice, [(said.text or "", text) for said, text in zip(split.test, heard, strict=True)]
-            )
+            yield Fold.of(choice, [(said.text or "", text) for said, text in zip(split.test, heard, strict=True)])
 
     tested: list[Fold] = []
     with workers(jobs):
@@ -149,9 +141,7 @@ def _choices(grid: Mapping[str, Sequence[Any]]) -> list[Choice]:
     for values in product(*grid.values()):
         choice = dict(zip(grid, values, strict=True))
         require(choice.get("until", STAGES[0]) in STAGES, f"until to be one of {', '.join(STAGES)}")
-        require(
-            all(choice.get(name, False) in (True, False) for name in ("viterbi", "fuse")), "true or false"
-        )
+        require(all(choice.get(name, False) in (True, False) for name in ("viterbi", "fuse")), "true or false")
         require(isinstance(choice.get("realign", 0), int), "realign to be a whole number")
         if choice.get("estimator", "gmm") == "gmm":
             choice = _part(choice, (*_OF_TRAIN, "estimator"))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 import numpy as np
-import os
 
 from asrkit.model import Iteration, Model
 from asrkit.progress import progress
@@ -27,11 +26,13 @@ class Schedule:
     transform_at: Container[int] = ()
 
 
-def run_em(model: Model, speech: TrainingSpeech, schedule: Schedule, gaussians: int = 0, longest: float = np.inf) -> Model:
+def run_em(
+    model: Model, speech: TrainingSpeech, schedule: Schedule, gaussians: int = 0, longest: float = np.inf
+) -> Model:
     """`longest` leaves out the utterances with more frames."""
     for iteration in progress(range(schedule.iterations), schedule.name):
         if iteration in schedule.realign:
-            model = speech.align(model, longest=longest, scale=float(os.environ.get("X_SCALE", 1)))
+            model = speech.align(model, longest=longest)
         if schedule.transform and iteration in schedule.transform_at:
             model = schedule.transform(model, speech)
         statistics = speech.accumulate(model)

@@ -60,9 +60,7 @@ class Settings:
 
     def inputs(self, speech: AlignedSpeech, usual: str) -> FeatureMap:
         name = self.features or usual
-        units = np.clip(
-            speech.training.frame_count // FRAMES_PER_UNIT, 256, 1024 if name == "exemplars" else 4096
-        )
+        units = np.clip(speech.training.frame_count // FRAMES_PER_UNIT, 256, 1024 if name == "exemplars" else 4096)
         return FEATURES[name](speech, self.units or int(units))
 
 
@@ -73,10 +71,7 @@ def ridge(speech: AlignedSpeech, settings: Settings) -> StateScorer:
     penalty = USUAL_PENALTY if settings.penalty is None else settings.penalty
     if settings.penalty is None and speech.held_out.shards:
         penalty = (
-            regression.best_penalty(
-                moments, [unit * each for each in PENALTIES], *held_out_rows(speech, inputs)
-            )
-            / unit
+            regression.best_penalty(moments, [unit * each for each in PENALTIES], *held_out_rows(speech, inputs)) / unit
         )
         log.info(f"Chose penalty {penalty:g} on held-out speech")
     fitted = regression.ridge(moments, unit * penalty)
@@ -109,9 +104,7 @@ def _calibrated(
     directions = regression.output_directions(moments, fitted, most)
     require(directions.shape[1], "speech whose states differ")
     rows, states = speech.sample(settings.frames or SAMPLE_FRAMES, inputs.then(directions), dtype=np.float16)
-    softmax = train_layers(
-        rows, states, speech.log_priors(), settings.passes or 2, rate=min(0.03, 1.5 / rows.shape[1])
-    )
+    softmax = train_layers(rows, states, speech.log_priors(), settings.passes or 2, rate=min(0.03, 1.5 / rows.shape[1]))
     return LayeredScorer(name, inputs, (directions, *softmax))
 
 
@@ -138,9 +131,7 @@ def mixtures(speech: AlignedSpeech, settings: Settings, covariance: str) -> Stat
 
 def _mixture(frames: np.ndarray, covariance: str, most: int, within: np.ndarray) -> Mixture:
     components = int(np.clip(len(frames) // (400 if covariance == "full" else 50), 1, most))
-    floor = within * (
-        0.05 + 10 * components / len(frames)
-    )  # the fewer its frames, the less a variance is trusted
+    floor = within * (0.05 + 10 * components / len(frames))  # the fewer its frames, the less a variance is trusted
     return Mixture.fit(frames, components, covariance, floor=floor, iterations=10)
 
 

@@ -46,9 +46,7 @@ def fit(
         return with_scorer(speech, scorer, fuse)
 
 
-def fit_scorer(
-    speech: AlignedSpeech, estimator: str | Estimator | Any = "ridge", **settings: Any
-) -> StateScorer:
+def fit_scorer(speech: AlignedSpeech, estimator: str | Estimator | Any = "ridge", **settings: Any) -> StateScorer:
     """The step of `fit` between `aligned_speech` and `with_scorer`, to try many on one alignment."""
     return estimator_of(estimator, Settings(**settings))(speech)
 

@@ -42,7 +42,5 @@ def validation_split(utterances: Sequence[Utterance], by_speaker: bool) -> Split
     return random_splits(utterances, 1, VALIDATION_SHARE)[0]
 
 
-def _splits(
-    utterances: Sequence[Utterance], numbered: Iterable[tuple[Iterable[int], Iterable[int]]]
-) -> list[Split]:
+def _splits(utterances: Sequence[Utterance], numbered: Iterable[tuple[Iterable[int], Iterable[int]]]) -> list[Split]:
     return [Split(*([utterances[number] for number in sorted(part)] for part in split)) for split in numbered]

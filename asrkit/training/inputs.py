@@ -54,19 +54,13 @@ def exemplars(speech: AlignedSpeech, units: int) -> FeatureMap:
     front_end = speech.model.front_end
     # A scorer is given features, not spectra, so the mel spectrum is regressed back from them.
     frame = ridge(speech.training.sum("Spectra", _spectrum_statistics, front_end=front_end).moments(), 1e-3)
-    window = Layer(
-        np.kron(np.eye(len(OFFSETS), dtype=np.float32), frame.weights), np.tile(frame.biases, len(OFFSETS))
-    )
+    window = Layer(np.kron(np.eye(len(OFFSETS), dtype=np.float32), frame.weights), np.tile(frame.biases, len(OFFSETS)))
     inputs = FeatureMap("exemplar", speech.dimensions, OFFSETS, (window,))
 
     windows, states = speech.sample(_SAMPLE_FRAMES, inputs)
     chances, noise = 1 / np.bincount(states)[states], np.isin(states, speech.model.phones.silence_states)
-    chances[noise] *= (
-        NOISE_SHARE / (1 - NOISE_SHARE) * max(chances[~noise].sum(), 1) / max(chances[noise].sum(), 1)
-    )
-    chosen = np.random.default_rng(0).choice(
-        len(states), min(units, len(states)), False, chances / chances.sum()
-    )
+    chances[noise] *= NOISE_SHARE / (1 - NOISE_SHARE) * max(chances[~noise].sum(), 1) / max(chances[noise].sum(), 1)
+    chosen = np.random.default_rng(0).choice(len(states), min(units, len(states)), False, chances / chances.sum())
     return inputs.then(Exemplars.of(windows[chosen]))
 
 

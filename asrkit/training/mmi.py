@@ -12,8 +12,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import os
-E = lambda k, d: type(d)(os.environ.get(k, d))
 
 from asrkit.hmm.context import SILENCE
 from asrkit.hmm.emissions import Emissions
@@ -37,9 +35,16 @@ from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 from asrkit.training.transcripts import sentence_of
 
-ITERATIONS = 4
-LATTICE_WEIGHTS = Weights(language=E("X_LW", 14.0))
-LATTICE_BEAMS = Beams(beam=E("X_LB", 11.0), most_tokens=E("X_LT", 2500), lattice=E("X_LL", 7.0))
+ITERATIONS = 3
+BOOST = 0.1
+"""Taken off a path's cost for each frame of a wrong phone."""
+FLATTENING = 1.3
+"""Times the LM weight. The model knows the training speech too well, so its rivals are given a better chance."""
+SHARPENING = 1.15
+"""MMI widens the gaps between acoustic scores, and the best LM weight rises by about this much."""
+STEADINESS, STEADY_FRAMES = 2.0, 50.0
+"""D is STEADINESS times a Gaussian's wrongly won frames, plus STEADY_FRAMES."""
+LATTICE_BEAMS = Beams(beam=9.0, most_tokens=2500, lattice=8.0)
 _LEAST_POSTERIOR = 1e-3
 
 
@@ -56,23 +61,37 @@ def boosted_mmi(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     lexicon = write_lattices(model, speech)
     for _ in progress(range(ITERATIONS), "mmi"):
         model = mmi_iteration(model, speech, lexicon)
-    return model
+    return replace(model, weights=replace(model.weights, language=round(SHARPENING * model.weights.language, 1)))
+
+
+def _flattened(model: Model) -> Weights:
+    return Weights(FLATTENING * model.weights.language)
 
 
 def write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
     """Decode the training speech with a unigram model of its words. Returns the lattices' lexicon."""
-    counts = Counter(word for shard in speech.shards for take in shard.takes for word in sentence_of(take.script, model.lexicon))
+    counts = Counter(
+        word for shard in speech.shards for take in shard.takes for word in sentence_of(take.script, model.lexicon)
+    )
     unigrams = unigram_model(counts)
     decoder = Decoder.build(model.phones, model.lexicon_of(counts), unigrams)
-    list(parallel_map(partial(_write_lattice, decoder=decoder, gmm=model.gmm), speech.shards, "Lattices"))
+    list(
+        parallel_map(
+            partial(_write_lattice, decoder=decoder, gmm=model.gmm, weights=_flattened(model)),
+            speech.shards,
+            "Lattices",
+        )
+    )
     return decoder.lexicon
 
 
-def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer) -> None:
+def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer, weights: Weights) -> None:
     """One lattice for the whole shard, with its times in frames."""
     features = shard.features
     parts = [
-        decoder.decode(score_blocks(gmm, features[frames]), LATTICE_WEIGHTS, LATTICE_BEAMS, frame_seconds=1).shifted(frames.start)
+        decoder.decode(score_blocks(gmm, features[frames]), weights, LATTICE_BEAMS, frame_seconds=1).shifted(
+            frames.start
+        )
         for frames in shard.utterance_frames()
     ]
     lattice = Lattice.chain(parts)
@@ -82,12 +101,14 @@ def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer) -> None:
 
 def mmi_iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
     speech.align(model, viterbi=True)
-    statistics = speech.sum("MMI", _statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon)
+    statistics = speech.sum(
+        "MMI", _statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon, weights=_flattened(model)
+    )
     point = Iteration("mmi", len(model.gmm.weights), statistics.frame_accuracy / speech.frame_count)
     return replace(model, scorer=extended_baum_welch(model.gmm, statistics), history=(*model.history, point))
 
 
-def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon) -> MmiStatistics:
+def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon, weights: Weights) -> MmiStatistics:
     from scipy.sparse import csr_array
 
     features, aligned = shard.features, shard.alignment.tied(phones.tree)
@@ -96,22 +117,24 @@ def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon
     usable = (reference >= 0) & shard.read("decoded")
 
     fields = {name: shard.read(f"lattice-{name}") for name in ("times", *ARC_FIELDS)}
-    lattice = Lattice(lexicon.words, weights=Weights(E("X_KAPPA", 14.0)), **fields)
+    lattice = Lattice(lexicon.words, weights=weights, complete=True, **fields)
     paths = align_arcs(lattice, lexicon, phones, Emissions.of(gmm, features), frame_seconds=1)
     owners, frames = paths.owners_and_frames()
     phone_of = phones.tree.phone_of_states().astype(np.int16)
     said = phone_of[paths.states]
     errors = np.bincount(owners[(said != phone_of[reference][frames]) & (said != SILENCE)], minlength=len(paths.starts))
-    boosted = replace(lattice, acoustic=paths.acoustic, language=lattice.language - E("X_BOOST", 0.1) * errors[paths.of_arc])
-    weights = np.bincount(paths.of_arc, boosted.posteriors()).astype(np.float32)[owners]
+    boosted = replace(lattice, acoustic=paths.acoustic, language=lattice.language - BOOST * errors[paths.of_arc])
+    shares = np.bincount(paths.of_arc, boosted.posteriors()).astype(np.float32)[owners]
 
     # What both agree on cancels, which leaves little to accumulate and steadies the update.
-    kept, shape = (weights > _LEAST_POSTERIOR) & usable[frames], (len(features), gmm.state_count)
-    rivals = csr_array((weights[kept], (frames[kept], paths.states[kept])), shape)
+    kept, shape = (shares > _LEAST_POSTERIOR) & usable[frames], (len(features), gmm.state_count)
+    rivals = csr_array((shares[kept], (frames[kept], paths.states[kept])), shape)
     truth = csr_array((rivals.sum(axis=1)[usable], (np.flatnonzero(usable), reference[usable])), shape)
     difference = (truth - rivals).tocsc().tocoo()
     signed = Posteriors(difference.row, difference.col, np.abs(difference.data))
-    right, wrong = (accumulate(gmm, features, signed.select(sign * difference.data > _LEAST_POSTERIOR)) for sign in (1, -1))
+    right, wrong = (
+        accumulate(gmm, features, signed.select(sign * difference.data > _LEAST_POSTERIOR)) for sign in (1, -1)
+    )
     return MmiStatistics(right, wrong, float(usable.sum() - wrong.counts.sum()))
 
 
@@ -124,7 +147,7 @@ def extended_baum_welch(gmm: GmmScorer, statistics: MmiStatistics) -> GmmScorer:
     seconds = (right.squares - wrong.squares - 2 * means * sums + counts * means**2) / variances
     # The new variance is positive where D exceeds the larger root of (seconds + D)(counts + D) = firsts².
     least = (np.sqrt((seconds - counts) ** 2 + 4 * firsts**2) - seconds - counts).max(axis=1) / 2
-    steadiness = (np.maximum(E("X_E", 2.0) * wrong.counts, 2 * least) + E("X_TAU", 50.0))[:, None]
+    steadiness = (np.maximum(STEADINESS * wrong.counts, 2 * least) + STEADY_FRAMES)[:, None]
     shifts = firsts / (counts + steadiness)
     scales = (seconds + steadiness) / (counts + steadiness) - shifts**2
     return replace(

@@ -62,10 +62,12 @@ def _need(usable: Sequence[object], problems: Sequence[Problem]) -> None:
         raise AsrkitError(f"there is no transcribed speech to learn from{cause}")
 
 
-def blank_model(material: Material, lexicon: Lexicon | None, language_model: LanguageModel | None) -> Model:
+def blank_model(
+    material: Material, lexicon: Lexicon | None, language_model: LanguageModel | None, language: str | None
+) -> Model:
     """A model with its words and phones, and nothing yet about how they sound."""
-    language = transcripts.language_of(lexicon or transcripts.written_words(material.utterances))
-    pronouncer = lexicon and PronunciationModel.train(lexicon)
+    language = language or transcripts.language_of(lexicon or transcripts.written_words(material.utterances))
+    pronouncer = PronunciationModel.train(lexicon) if lexicon else None
     if lexicon is None:
         lexicon = transcripts.spelled_lexicon(transcripts.words_in(material.scripts(Vocabulary(()), language)))
         _need(lexicon.words, [Problem(material.utterances[0].id, "the transcript has no words")])
@@ -77,7 +79,7 @@ def blank_model(material: Material, lexicon: Lexicon | None, language_model: Lan
     return Model(front_end, phones, flat, phones.bind(lexicon), language_model, pronouncer, language=language)
 
 
-def prepare(model: Model, material: Material, folder: Path, hold_out: bool, speeds: Sequence[float] = (1.0,)) -> Prepared:
+def prepare(model: Model, material: Material, folder: Path, hold_out: bool) -> Prepared:
     scripts = material.scripts(model.lexicon, model.language)
     unknown = transcripts.commonest_spellings(transcripts.words_in(scripts), lacking_in=model.lexicon)
     model = replace(model, lexicon=model.lexicon.extended(model.lexicon_of(unknown).entries()))
@@ -85,7 +87,7 @@ def prepare(model: Model, material: Material, folder: Path, hold_out: bool, spee
     seconds = material.survey.seconds
     held = sharding.choose_held_out([each for each, _ in usable], seconds) if hold_out else set()
     parts = {
-        "training": [Take(each, script, speed) for speed in speeds for each, script in usable if each.id not in held],
+        "training": [Take(each, script) for each, script in usable if each.id not in held],
         "held-out": [Take(each, script) for each, script in usable if each.id in held],
     }
     (shards, unreadable), (held_out, more) = (
@@ -95,6 +97,20 @@ def prepare(model: Model, material: Material, folder: Path, hold_out: bool, spee
     problems = material.problems + problems + unreadable + more
     _need(shards, problems)
     return Prepared(model, shards, held_out, problems)
+
+
+def at_other_speeds(prepared: Prepared, material: Material, folder: Path, speeds: Sequence[float]) -> list[Shard]:
+    """Copies of all the speech, played faster or slower, which count as new speakers."""
+    takes = [
+        take._replace(speed=speed)
+        for speed in speeds
+        for shard in prepared.shards + prepared.held_out
+        for take in shard.takes
+    ]
+    model = prepared.model
+    return sharding.make_shards(
+        takes, material.survey.seconds, folder / "speech" / "speeds", model.front_end.mfcc, model.lexicon
+    )[0]
 
 
 def report_skipped(problems: Iterable[Problem]) -> None:

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,7 +92,9 @@ class Shard:
         """The cepstra of each utterance, less its speaker's mean."""
         cepstra = self.read("cepstra")
         means = np.array([each.mean(front_end.typical_mean) for each in self.speaker_means])
-        for frames, mean in zip(self.utterance_frames(), np.repeat(means, np.diff(self.speaker_offsets), axis=0), strict=True):
+        for frames, mean in zip(
+            self.utterance_frames(), np.repeat(means, np.diff(self.speaker_offsets), axis=0), strict=True
+        ):
             yield cepstra[frames] - mean
 
     def unadapted(self, front_end: FrontEnd) -> np.ndarray:
@@ -114,7 +115,9 @@ class Shard:
         self.write(contexts=alignment.contexts, **alignment.posteriors._asdict())
 
 
-def extract(task: tuple[Path, Sequence[Sequence[Take]]], mfcc: Mfcc, lexicon: Lexicon) -> tuple[Shard | None, list[Problem]]:
+def extract(
+    task: tuple[Path, Sequence[Sequence[Take]]], mfcc: Mfcc, lexicon: Lexicon
+) -> tuple[Shard | None, list[Problem]]:
     """Make a shard in a folder from the takes of some speakers."""
     folder, speakers = task
     takes, cepstra, speaker_sizes, means, problems = [], [], [], [], []
@@ -135,7 +138,9 @@ def extract(task: tuple[Path, Sequence[Sequence[Take]]], mfcc: Mfcc, lexicon: Le
         return None, problems
     folder.mkdir(parents=True, exist_ok=True)
     shard = Shard(folder, takes, offsets_of([len(each) for each in cepstra]), offsets_of(speaker_sizes), means)
-    graph = word_graph([[list(map(lexicon.variants, reading)) for reading in token] for token in take.script] for take in takes)
+    graph = word_graph(
+        [[list(map(lexicon.variants, reading)) for reading in token] for token in take.script] for take in takes
+    )
     shard.write(cepstra=np.vstack(cepstra), **{f"word-{name}": part for name, part in graph._asdict().items()})
     return shard, problems
 
@@ -145,7 +150,10 @@ def _cepstra(take: Take, mfcc: Mfcc, lexicon: Lexicon) -> np.ndarray:
     cepstra = mfcc(take.utterance.load(round(mfcc.sample_rate / take.speed)))
     lengths = lexicon.phone_offsets
     phones = sum(
-        min(sum(min(lengths[p + 1] - lengths[p] for p in lexicon.variants(word)) for word in reading) for reading in token)
+        min(
+            sum(min(lengths[p + 1] - lengths[p] for p in lexicon.variants(word)) for word in reading)
+            for reading in token
+        )
         for token in take.script
     )
     if len(cepstra) < STATES_PER_PHONE * max(phones, 1):

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import os
 
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
@@ -49,7 +48,12 @@ class TrainingSpeech:
 
     def align(self, model: Model, scorer: StateScorer | None = None, **options: Any) -> Model:
         """Refresh the posteriors. Returns the model with the self-loops that they suggest."""
-        arguments = {"phones": model.phones, "scorer": scorer or model.scorer, "lexicon": model.lexicon, "viterbi": self.viterbi}
+        arguments = {
+            "phones": model.phones,
+            "scorer": scorer or model.scorer,
+            "lexicon": model.lexicon,
+            "viterbi": self.viterbi,
+        }
         statistics = self.sum("Aligning", align_shard, **arguments | options)
         self.failures = statistics.failures
         if not statistics.frames.any():
@@ -63,12 +67,11 @@ class TrainingSpeech:
     def adapt(self, model: Model, gmm: GmmScorer, prior: AffineStatistics, rounds: int = 1) -> AffineStatistics:
         """Improve each speaker's transform and apply it. Returns the statistics of all speakers together."""
         work = partial(_adapt, front_end=model.front_end, tree=model.phones.tree, gmm=gmm, prior=prior, rounds=rounds)
-        shards, total = [], None
+        shards, total = [], prior.scaled_to(0)
         for shard, statistics in parallel_map(work, self.shards, "Adapting"):
             shards.append(shard)
-            total = statistics if total is None else total + statistics
+            total += statistics
         self.shards = shards
-        assert total is not None
         return total
 
     def meet(self, model: Model) -> None:
@@ -101,13 +104,15 @@ def _adapt(
     shard: Shard, front_end: FrontEnd, tree: Tree, gmm: GmmScorer, prior: AffineStatistics, rounds: int
 ) -> tuple[Shard, AffineStatistics]:
     features, held = shard.unadapted(front_end), shard.alignment.speech(tree)
-    transforms, statistics = [], []
+    transforms, total = [], prior.scaled_to(0)
     for number, frames in enumerate(shard.speaker_frames()):
         own = np.flatnonzero((frames.start <= held.frames) & (held.frames < frames.stop))
         initial = None if shard.transforms is None else shard.transforms[number]
-        transform, more = fmllr.estimate(gmm, prior, features, held.select(own[:: len(own) // ADAPTATION_FRAMES + 1]), initial, rounds)
+        transform, more = fmllr.estimate(
+            gmm, prior, features, held.select(own[:: len(own) // ADAPTATION_FRAMES + 1]), initial, rounds
+        )
         features[frames] = fmllr.apply(transform, features[frames])
         transforms.append(transform)
-        statistics = [sum(statistics, more)]
+        total += more
     shard.write(features=features)
-    return replace(shard, transforms=np.array(transforms)), statistics[0]
+    return replace(shard, transforms=np.array(transforms)), total

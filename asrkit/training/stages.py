@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
-import os
-E = lambda k, d: type(d)(os.environ.get(k, d))
 
+from asrkit.errors import AsrkitError
 from asrkit.features import FrontEnd, splice
 from asrkit.hmm.context import STATES_PER_PHONE
 from asrkit.hmm.phone_set import USUAL_LOOP
@@ -25,9 +24,9 @@ from asrkit.transforms.affine import AffineStatistics
 from asrkit.transforms.lda import LdaStatistics
 
 FLAT_START_FRAMES = 150_000
-LDA_CONTEXT, LDA_DIMENSIONS = E("X_CTX", 4), E("X_DIM", 40)
+LDA_CONTEXT, LDA_DIMENSIONS = 4, 40
 MLLT_FRAMES = 300_000
-PRIOR_FRAMES = E("X_PRIOR", 300.0)
+PRIOR_FRAMES = 200.0
 """How many frames the training speakers count as, in the estimate of one speaker's transform."""
 
 
@@ -39,16 +38,20 @@ class Size(NamedTuple):
     def for_frames(cls, frames: int) -> Self:
         """In proportion up to about five hours, and more slowly beyond."""
         share = frames / 1_800_000
-        return cls(int(E("X_STATES", 2400) * min(share, share**0.25)), int(E("X_GAUSS", 20_000) * min(share, share**0.4)))
+        return cls(int(2400 * min(share, share**0.25)), int(22_000 * min(share, share**0.4)))
 
     def times(self, share: float) -> "Size":
-        return Size(int(self.states * share), int(self.gaussians * share))
+        """A small model is quick enough as it is."""
+        return Size(int(self.states * share), max(int(self.gaussians * share), min(self.gaussians, 2000)))
 
 
 def monophones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     """From a flat start, on the shortest utterances, where a poor model goes least astray."""
     speech.project(model.front_end)
-    lengths = np.sort(np.concatenate([np.diff(shard.frame_offsets) for shard in speech.shards]))
+    spoken = (np.diff(shard.frame_offsets)[[bool(take.script) for take in shard.takes]] for shard in speech.shards)
+    lengths = np.sort(np.concatenate(list(spoken)))
+    if not len(lengths):
+        raise AsrkitError("the transcripts have no words")
     longest = lengths[: np.cumsum(lengths).searchsorted(FLAT_START_FRAMES) + 1][-1]
     quiet_and_loud = speech.sum("Flat start", _quiet_and_loud)
     means = quiet_and_loud.sums / np.maximum(quiet_and_loud.counts, 1)[:, None]
@@ -62,7 +65,9 @@ def monophones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
 def _quiet_and_loud(shard: Shard) -> GmmStatistics:
     """Silence starts from the quietest tenth of each utterance, and every phone from the louder frames."""
     features = shard.features
-    ranks = np.concatenate([features[frames, 0].argsort().argsort() / (frames.stop - frames.start) for frames in shard.utterance_frames()])
+    ranks = np.concatenate(
+        [features[frames, 0].argsort().argsort() / (frames.stop - frames.start) for frames in shard.utterance_frames()]
+    )
     frames = np.flatnonzero((ranks < 0.1) | (ranks > 0.2))
     posteriors = Posteriors(frames, (ranks[frames] > 0.2).astype(int), np.ones(len(frames))).by_state()
     return accumulate(GmmScorer.single(*np.ones((2, 2, features.shape[1]))), features, posteriors)
@@ -77,10 +82,19 @@ def triphones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
 def _retied(model: Model, speech: TrainingSpeech, states: int) -> Model:
     """A new tree from the posteriors at hand, with one Gaussian a state."""
     statistics = speech.sum("Contexts", _context_statistics)
-    tree = grow_tree(statistics, model.phones.names, max(states, 2 * STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0]))))
+    tree = grow_tree(
+        statistics,
+        model.phones.names,
+        max(states, 2 * STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0]))),
+    )
     loops = np.full(tree.state_count, USUAL_LOOP, np.float32)
     loops[:STATES_PER_PHONE] = model.phones.loops[:STATES_PER_PHONE]
-    return replace(model, phones=replace(model.phones, tree=tree, loops=loops), scorer=statistics.gaussians(tree)[0], adaptation=None)
+    return replace(
+        model,
+        phones=replace(model.phones, tree=tree, loops=loops),
+        scorer=statistics.gaussians(tree)[0],
+        adaptation=None,
+    )
 
 
 def _context_statistics(shard: Shard) -> ContextStatistics:
@@ -90,7 +104,10 @@ def _context_statistics(shard: Shard) -> ContextStatistics:
 def lda_mllt(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     speech.meet(model)
     statistics = speech.sum("LDA", _lda_statistics, front_end=model.front_end, tree=model.phones.tree)
-    model = replace(model, front_end=replace(model.front_end, context=LDA_CONTEXT, projection=statistics.projection(LDA_DIMENSIONS)))
+    model = replace(
+        model,
+        front_end=replace(model.front_end, context=LDA_CONTEXT, projection=statistics.projection(LDA_DIMENSIONS)),
+    )
     speech.project(model.front_end)
     schedule = Schedule("lda", iterations=14, realign={8}, grow_until=10, transform=_rotate, transform_at={1, 3, 5, 9})
     return run_em(_retied(model, speech, size.states), speech, schedule, size.gaussians)
@@ -103,7 +120,9 @@ def _lda_statistics(shard: Shard, front_end: FrontEnd, tree: Tree) -> LdaStatist
 
 def _rotate(model: Model, speech: TrainingSpeech) -> Model:
     stride = speech.frame_count // MLLT_FRAMES + 1
-    matrix, gmm = mllt.rotate(model.gmm, speech.sum("MLLT", _mllt_statistics, tree=model.phones.tree, gmm=model.gmm, stride=stride))
+    matrix, gmm = mllt.rotate(
+        model.gmm, speech.sum("MLLT", _mllt_statistics, tree=model.phones.tree, gmm=model.gmm, stride=stride)
+    )
     front_end = replace(model.front_end, projection=matrix @ model.front_end.projection)
     speech.project(front_end)
     return replace(model, front_end=front_end, scorer=gmm)
@@ -117,7 +136,7 @@ def _mllt_statistics(shard: Shard, tree: Tree, gmm: GmmScorer, stride: int) -> A
 def speaker_adaptive(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     speech.meet(model)
     model = _retied(_adapt(model, speech, rounds=2), speech, size.states)
-    schedule = Schedule("sat", iterations=E("X_IT", 22), realign={8, 16}, grow_until=E("X_GROW", 15), transform=_adapt, transform_at={2, 5, 11})
+    schedule = Schedule("sat", iterations=22, realign={8, 16}, grow_until=15, transform=_adapt, transform_at={2, 5, 11})
     return with_adaptation(run_em(model, speech, schedule, size.gaussians), speech)
 
 

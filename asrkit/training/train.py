@@ -1,6 +1,6 @@
 """The whole recipe, from a corpus to a finished model."""
 
-import os, time
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +16,15 @@ from asrkit.training import stages, tuning
 from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.em import Schedule, run_em
 from asrkit.training.mmi import boosted_mmi
-from asrkit.training.preparation import CorpusLike, Material, Prepared, blank_model, prepare, report_skipped
+from asrkit.training.preparation import (
+    CorpusLike,
+    Material,
+    Prepared,
+    at_other_speeds,
+    blank_model,
+    prepare,
+    report_skipped,
+)
 from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.shard import Shard
 from asrkit.training.speech import TrainingSpeech
@@ -42,6 +50,8 @@ RECIPE = (
     Stage("sat", stages.speaker_adaptive, fewest_minutes=10, fewest_seconds_a_speaker=4),
     Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True),
 )
+OTHER_SPEEDS, PLENTY_HOURS = (0.9, 1.1), 15
+"""MMI learns from mistakes. With less speech than that, it hears it at these speeds, which it does not know yet."""
 STAGES = tuple(stage.name for stage in RECIPE)
 
 
@@ -51,14 +61,19 @@ def train(
     lm: LanguageModel | str | Path | None = None,
     *,
     until: str = "mmi",
+    language: str | None = None,
+    states: int | None = None,
+    gaussians: int | None = None,
     viterbi: bool = False,
     jobs: int | None = None,
     work: str | Path | None = None,
 ) -> Model:
     """Train from a flat start. Without a lexicon words are spelled, and without `lm` the transcripts make one.
 
-    `work` is a folder for features and checkpoints, from which the same call resumes. `viterbi` trains on
-    best paths in place of Baum-Welch's soft counts.
+    `language` is a code such as "it", in which numbers are read out; English is recognised by itself.
+    `states` and `gaussians` follow from the amount of speech unless they are given. `viterbi` trains on best
+    paths in place of Baum-Welch's soft counts. `work` is a folder for features and checkpoints, from which the
+    same call resumes.
     """
     if until not in STAGES:
         raise AsrkitError(f"unknown stage {until!r}: choose from {', '.join(STAGES)}")
@@ -66,7 +81,7 @@ def train(
         lexicon = read_lexicon(lexicon) if isinstance(lexicon, str | Path) else lexicon
         lm = read_arpa(lm) if isinstance(lm, str | Path) else lm
         material = Material.of(corpus)
-        prepared = prepare(blank_model(material, lexicon, lm), material, folder, hold_out=True, speeds=eval(os.environ.get('X_SPEEDS','[1.0]')))
+        prepared = prepare(blank_model(material, lexicon, lm, language), material, folder, hold_out=True)
         model = _with_typical_mean(prepared.model, prepared.shards)
         everything = prepared.shards + prepared.held_out
         plan = _plan(until, everything, model.frame_seconds)
@@ -74,18 +89,22 @@ def train(
             model = replace(model, language_model=_language_model(model.lexicon, everything))
             lm = _language_model(model.lexicon, prepared.shards)  # it must not know the held-out sentences
 
-        checkpoints = Checkpoints(folder, digest(model, until, viterbi, [shard.digest() for shard in everything]))
+        usual = Size.for_frames(sum(shard.frame_count for shard in everything))
+        size = Size(states or usual.states, gaussians or usual.gaussians)
+        checkpoints = Checkpoints(folder, digest(model, until, size, viterbi, [shard.digest() for shard in everything]))
         done, resumed = checkpoints.latest([stage.name for stage in plan])
-        model, size = resumed or model, Size.for_frames(sum(shard.frame_count for shard in everything) // len(eval(os.environ.get('X_SPEEDS','[1.0]'))))
+        model = resumed or model
         last_plain = [stage for stage in plan if not stage.discriminative][-1]
         failures = []
         for stage in plan[done:]:
             began = time.monotonic()
             speech = TrainingSpeech(everything if stage.discriminative else prepared.shards, viterbi)
+            if stage.discriminative and speech.frame_count * model.frame_seconds < 3600 * PLENTY_HOURS:
+                speech.shards = at_other_speeds(prepared, material, folder, OTHER_SPEEDS)
             model = stage.run(model, speech, size if stage is last_plain else size.times(stage.share))
             if stage is last_plain:
                 model = _finished(model, speech, prepared, lm)
-            failures = speech.failures
+            failures = speech.failures or failures
             sizes = f"{model.phones.state_count:,} states, {len(model.gmm.weights):,} Gaussians"
             log.info(f"Trained {stage.name} in {time.monotonic() - began:.0f} s: {sizes}")
             if work is not None:

@@ -16,14 +16,13 @@ from asrkit.model import Model
 from asrkit.parallel import parallel_map
 from asrkit.progress import log
 from asrkit.recognition.passes import Passes, Speech, build_decoder
-from asrkit.search import Beams
 from asrkit.text import fold
 from asrkit.training.shard import Shard
 from asrkit.training.transcripts import sentence_of
 
 TUNING_FRAMES = 48_000
 UTTERANCES_TOGETHER = 8
-LANGUAGE_WEIGHTS = np.arange(8.0, 23.0, 2.0)
+LANGUAGE_WEIGHTS = np.arange(8.0, 27.0, 2.0)
 WORD_PENALTIES = np.arange(-1.0, 2.1, 1.0)
 
 Heard = tuple[list[str], Lattice]
@@ -37,21 +36,33 @@ def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: Lan
         for first, end in zip(shard.speaker_offsets, shard.speaker_offsets[1:], strict=False):
             for turn, start in enumerate(range(first, end, UTTERANCES_TOGETHER)):
                 numbers = range(start, min(end, start + UTTERANCES_TOGETHER))
-                batches.append((turn, [(sentence_of(shard.takes[n].script, model.lexicon), features[frames[n]]) for n in numbers]))
+                batches.append(
+                    (
+                        turn,
+                        [(sentence_of(shard.takes[n].script, model.lexicon), features[frames[n]]) for n in numbers],
+                    )
+                )
     ordered = [batch for _, batch in sorted(batches, key=lambda pair: pair[0])]  # each speaker in turn
-    enough = np.cumsum([sum(len(features) for _, features in batch) for batch in ordered]).searchsorted(TUNING_FRAMES) + 1
-    passes = Passes(model, build_decoder(model, language_model), Beams(most_tokens=4000))
-    return [heard for batch in parallel_map(partial(_decode, passes=passes), ordered[:enough], "Tuning") for heard in batch]
+    enough = (
+        np.cumsum([sum(len(features) for _, features in batch) for batch in ordered]).searchsorted(TUNING_FRAMES) + 1
+    )
+    passes = Passes(model, build_decoder(model, language_model))
+    return [
+        heard for batch in parallel_map(partial(_decode, passes=passes), ordered[:enough], "Tuning") for heard in batch
+    ]
 
 
 def _decode(batch: list[tuple[list[str], np.ndarray]], passes: Passes) -> list[Heard]:
-    lattices = passes.lattices([Speech(features) for _, features in batch])
-    return [([fold(word) for word in words], lattice) for (words, _), lattice in zip(batch, lattices, strict=True)]
+    decoded = passes.decode([Speech(features) for _, features in batch])
+    return [([fold(word) for word in words], lattice) for (words, _), (lattice, _) in zip(batch, decoded, strict=True)]
 
 
 def word_errors(heard: Sequence[Heard], weights: Weights) -> int:
     best = ([fold(word) for word in replace(lattice, weights=weights).best_words()] for _, lattice in heard)
-    return sum(edit_distance(words, found)["total"] if words else len(found) for (words, _), found in zip(heard, best, strict=True))
+    return sum(
+        edit_distance(words, found)["total"] if words else len(found)
+        for (words, _), found in zip(heard, best, strict=True)
+    )
 
 
 def tuned(model: Model, heard: Sequence[Heard]) -> Model:
@@ -63,8 +74,10 @@ def tuned(model: Model, heard: Sequence[Heard]) -> Model:
         found = replace(lattice, weights=weights).consensus()
         posteriors += [word.confidence for word in found]
         correct += correct_words(words, [fold(word.word) for word in found])
-    rate = word_errors(heard, weights) / max(1, total := sum(len(words) for words, _ in heard))
-    log.info(f"Chose LM weight {weights.language:g} and word penalty {weights.word_penalty:g}: {rate:.1%} WER on {total:,} held-out words")
+    log.info(
+        f"Chose LM weight {weights.language:g} and word penalty {weights.word_penalty:g} "
+        f"on {sum(len(words) for words, _ in heard):,} held-out words"
+    )
     return replace(model, weights=weights, calibration=Calibration.fit(np.array(posteriors), np.array(correct, float)))
 
 

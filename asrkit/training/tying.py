@@ -17,8 +17,7 @@ from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_update import floored
 from asrkit.training.shard import Alignment
 
-import os
-FEWEST_FRAMES = float(os.environ.get("X_FEW", 60))
+FEWEST_FRAMES = 60.0
 LEAST_GAIN = 250.0
 MOST_CLUSTERS = 100
 _POSITION_QUESTIONS = ((0,), (1,), (2,), (3,), (1, 3), (2, 3))
@@ -27,6 +26,8 @@ _POSITION_QUESTIONS = ((0,), (1,), (2,), (3,), (1, 3), (2, 3))
 def _sum_rows(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     from scipy.sparse import csc_array
 
+    if len(groups) < 100:  # making a sparse matrix would take longer than the sums
+        return (groups == np.arange(count)[:, None]) @ values
     return csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), (count, len(groups))) @ values
 
 
@@ -75,7 +76,11 @@ def _phone_questions(statistics: ContextStatistics, names: tuple[str, ...], part
     groups, overall = base_groups(names), statistics.moments.sum(axis=0)
     singles = groups == np.arange(groups.max() + 1)[:, None]
     marks = np.array([name.replace(base_name(name), "") for name in names])
-    questions = [singles[:MOST_CLUSTERS], np.eye(len(names), dtype=bool)[:MOST_CLUSTERS], marks == np.unique(marks)[:, None]]
+    questions = [
+        singles[:MOST_CLUSTERS],
+        np.eye(len(names), dtype=bool)[:MOST_CLUSTERS],
+        marks == np.unique(marks)[:, None],
+    ]
     for part in parts:
         rows = field(statistics.contexts, PART) == part
         moments = _sum_rows(statistics.moments[rows], groups[field(statistics.contexts[rows], CENTRE)], len(singles))
@@ -103,7 +108,8 @@ class _Grower:
         # A phone hears the end of its left neighbour, and the beginning of its right one.
         parts = {LEFT: (1, 2), CENTRE: (), RIGHT: (0, 1)}
         self.questions = {
-            which: np.pad(_phone_questions(statistics, names, parts[which]), ((0, 0), (0, width - len(names)))) for which in parts
+            which: np.pad(_phone_questions(statistics, names, parts[which]), ((0, 0), (0, width - len(names))))
+            for which in parts
         }
         self.questions[POSITION] = np.array([np.isin(np.arange(width), each) for each in _POSITION_QUESTIONS])
 
@@ -123,7 +129,7 @@ class _Grower:
             if not len(fair):
                 continue
             fair = fair[np.unique(counts[fair], return_index=True)[1]]  # many questions split a leaf alike
-            yes = (asked[fair] @ (groups == np.arange(len(present))[:, None])) @ moments if len(rows) < 64 else asked[fair] @ _sum_rows(moments, groups, len(present))
+            yes = asked[fair] @ _sum_rows(moments, groups, len(present))
             likelihoods = _log_likelihoods(np.vstack([yes, total - yes, total]), self.floor)
             gains = likelihoods[: len(yes)] + likelihoods[len(yes) : -1] - likelihoods[-1]
             if gains.max() > (-best.loss if best else LEAST_GAIN):

@@ -43,9 +43,7 @@ def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) 
     heard = [tuning.held_out_lattices(trial, shards, language_model) for trial in trials]
     errors = np.array([tuning.word_errors(each, model.weights) for each in heard])
     weight = _smooth_minimum(errors)
-    log.info(
-        f"Chose fusion weight {weight:g}, from {errors.tolist()} held-out errors at {FUSION_WEIGHTS.tolist()}"
-    )
+    log.info(f"Chose fusion weight {weight:g}, from {errors.tolist()} held-out errors at {FUSION_WEIGHTS.tolist()}")
     fused = replace(model, scorer=FusedScorer(model.gmm, scorer, weight))
     return tuning.tuned(fused, heard[np.abs(FUSION_WEIGHTS - weight).argmin()])
 

@@ -53,7 +53,12 @@ class Adaptation:
 
 
 def estimate(
-    gmm: GmmScorer, prior: AffineStatistics, features: np.ndarray, held: Posteriors, initial: np.ndarray | None, rounds: int = 2
+    gmm: GmmScorer,
+    prior: AffineStatistics,
+    features: np.ndarray,
+    held: Posteriors,
+    initial: np.ndarray | None,
+    rounds: int = 2,
 ) -> tuple[np.ndarray, AffineStatistics]:
     """Alternate between choosing each frame's Gaussian and the transform. Also returns the speaker's statistics."""
     transform = identity(gmm.dimensions) if initial is None else initial

@@ -19,7 +19,12 @@ def read_part(an4, part):
     files = (an4 / f"etc/an4_{part}.fileids").read_text().split()
     lines = (an4 / f"etc/an4_{part}.transcription").read_text().splitlines()
     return [
-        asrkit.Utterance(Path(file).name, an4 / f"wav/{file}.wav", Path(file).parent.name, re.sub(r"</?s>|\(.*\)", "", line))
+        asrkit.Utterance(
+            Path(file).name,
+            an4 / f"wav/{file}.wav",
+            Path(file).parent.name,
+            re.sub(r"</?s>|\(.*\)", "", line),
+        )
         for file, line in zip(files, lines, strict=True)
     ]
 

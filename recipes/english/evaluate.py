@@ -41,9 +41,17 @@ def conditions(arguments):
     noises = [soundfile.read(arguments.noise / f"{name}.wav")[0] for name in TEST_NOISES]
     yield "dev-400", clean
     yield "dev-other-400", first_of_each_speaker(arguments.librispeech / "dev-other", 13)
-    yield "8-khz-mu-law", rewritten(clean, arguments.work / "8k", lambda samples, _: soxr.resample(samples, RATE, 8000), 8000, "ULAW")
-    yield "noise-10-db", rewritten(
-        clean, arguments.work / "noise", lambda samples, n: noisy(samples, noises[(n + n // 40) % 2], 10, np.random.default_rng(n))
+    yield (
+        "8-khz-mu-law",
+        rewritten(clean, arguments.work / "8k", lambda samples, _: soxr.resample(samples, RATE, 8000), 8000, "ULAW"),
+    )
+    yield (
+        "noise-10-db",
+        rewritten(
+            clean,
+            arguments.work / "noise",
+            lambda samples, n: noisy(samples, noises[(n + n // 40) % 2], 10, np.random.default_rng(n)),
+        ),
     )
     if arguments.prompts:
         yield "prompts", asrkit.read_corpus(arguments.prompts)
@@ -89,7 +97,10 @@ def main():
         done = [each for each in utterances if all(saved(system, name, each).exists() for system in systems)]
         for system in systems if done else ():
             hypotheses = {each.id: saved(system, name, each).read_text() for each in done}
-            print(f"{name:14} {len(done):4} files  {system:13}", asrkit.error_rate({each.id: each.text for each in done}, hypotheses))
+            print(
+                f"{name:14} {len(done):4} files  {system:13}",
+                asrkit.error_rate({each.id: each.text for each in done}, hypotheses),
+            )
 
 
 if __name__ == "__main__":

@@ -19,9 +19,7 @@ def load(path: Path) -> np.ndarray:
     return asrkit.Utterance(path.stem, path, "").load(RATE)
 
 
-def mixed(
-    clips: list[Path], noises: list[np.ndarray], snrs: list[float], folder: Path
-) -> list[asrkit.Utterance]:
+def mixed(clips: list[Path], noises: list[np.ndarray], snrs: list[float], folder: Path) -> list[asrkit.Utterance]:
     """Each clip with a random stretch of one of the noises, at one of the SNRs."""
     random, utterances = np.random.default_rng(0), []
     folder.mkdir()
@@ -31,21 +29,15 @@ def mixed(
         start = random.integers(len(noises[which]))
         noise = noises[which].take(start + np.arange(len(speech) + 2 * MARGIN), mode="wrap")
         gain = speech.std() / max(noise.std(), 1e-6) * 10 ** (-snr / 20)
-        soundfile.write(
-            folder / clip.name, np.pad(speech - speech.mean(), MARGIN) + gain * noise, RATE, "FLOAT"
-        )
+        soundfile.write(folder / clip.name, np.pad(speech - speech.mean(), MARGIN) + gain * noise, RATE, "FLOAT")
         # A speaker in one condition shares normalisation, as in the tests.
-        utterances.append(
-            asrkit.Utterance(clip.stem, folder / clip.name, f"{speaker}{snr:+}", DIGITS[int(digit)])
-        )
+        utterances.append(asrkit.Utterance(clip.stem, folder / clip.name, f"{speaker}{snr:+}", DIGITS[int(digit)]))
     return utterances
 
 
 def accuracy(model: asrkit.Model, utterances: list[asrkit.Utterance]) -> float:
     heard = asrkit.load(model, grammar=DIGITS, reject=False).transcribe_corpus(utterances)
-    return 100 * np.mean(
-        [getattr(each, "text", "") == said.text for each, said in zip(heard, utterances, strict=True)]
-    )
+    return 100 * np.mean([getattr(each, "text", "") == said.text for each, said in zip(heard, utterances, strict=True)])
 
 
 @click.command(help=__doc__)
@@ -67,9 +59,7 @@ def main(recordings: Path, training_noise: list[Path], test_noise: list[Path], l
             for features, units in {"random": None, "exemplars": 512}.items():
                 scorer = asrkit.fit_scorer(speech, "ridge", features=features, units=units)
                 models[f"ridge, {features}"] = asrkit.with_scorer(speech, scorer)
-        print(
-            "| Accuracy % at |", " | ".join(f"{snr:+} dB" for snr in tests), "|\n|---|" + "---|" * len(tests)
-        )
+        print("| Accuracy % at |", " | ".join(f"{snr:+} dB" for snr in tests), "|\n|---|" + "---|" * len(tests))
         for name, model in models.items():
             print(
                 f"| {name} |",

@@ -21,9 +21,7 @@ def decoding(model: asrkit.Model, corpus: asrkit.Corpus) -> str:
     began = time.process_time()
     heard = [each for each in results if isinstance(each, asrkit.Transcript)]
     speed = sum(each.end - each.start for each in heard) / (time.process_time() - began)
-    errors = asrkit.error_rate(
-        {each.id: each.text for each in corpus}, {each.id: each.text for each in heard}
-    )
+    errors = asrkit.error_rate({each.id: each.text for each in corpus}, {each.id: each.text for each in heard})
     return f"{100 * errors.rate:.2f} | {speed:.0f}"
 
 

@@ -20,7 +20,9 @@ def accuracy(clips, is_test):
     for path in clips:
         digit, speaker, take = path.stem.split("_")
         # Each clip is its own speaker, so nothing is shared between clips.
-        (test if is_test(speaker, int(take)) else train).append(asrkit.Utterance(path.stem, path, path.stem, DIGITS[int(digit)]))
+        (test if is_test(speaker, int(take)) else train).append(
+            asrkit.Utterance(path.stem, path, path.stem, DIGITS[int(digit)])
+        )
     model = asrkit.train(train, Path(__file__).with_name("digits.dict"))
     results = asrkit.load(model, grammar=DIGITS, reject=False).transcribe_corpus(test)
     return sum(result.text == clip.text for result, clip in zip(results, test, strict=True)) / len(test)

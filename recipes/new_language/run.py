@@ -76,9 +76,7 @@ def main():
         if len(held_out := prepare(sounds, texts, folder)) == 0:
             parser.error(f"{texts} names no WAV file in {sounds}")
         if not arguments.prepare_only:
-            rows.append(
-                train_and_test(folder, held_out, f"--jobs {arguments.jobs}" if arguments.jobs else "")
-            )
+            rows.append(train_and_test(folder, held_out, f"--jobs {arguments.jobs}" if arguments.jobs else ""))
     if rows:
         print(ROW.format("voice", "files aligned", "words placed", "WER", "CER"), *rows, sep="\n")
 

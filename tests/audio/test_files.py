@@ -170,9 +170,7 @@ def test_random_damage_gives_samples_or_an_error(tmp_path, sweep, encode, name):
     data, random = np.frombuffer(path.read_bytes(), np.uint8), np.random.default_rng(0)
     for _ in range(40):
         damaged = data.copy()
-        damaged[random.integers(min(len(data), random.choice([64, 2000])), size=3)] = random.integers(
-            256, size=3
-        )
+        damaged[random.integers(min(len(data), random.choice([64, 2000])), size=3)] = random.integers(256, size=3)
         path.write_bytes(damaged.tobytes())
         try:
             assert np.isfinite(read_audio(path, 16000)).all()

@@ -20,9 +20,7 @@ def test_every_type_gives_the_same_signal(sweep, dtype, scale, zero):
 
 def test_offsets_of_opposite_sign_are_not_opposite_polarity(sweep):
     quiet = sweep(16000) / 30
-    assert np.allclose(
-        as_samples(np.column_stack([quiet + 0.2, quiet - 0.2]), 16000, 16000), quiet, atol=1e-6
-    )
+    assert np.allclose(as_samples(np.column_stack([quiet + 0.2, quiet - 0.2]), 16000, 16000), quiet, atol=1e-6)
 
 
 def test_an_empty_array():

@@ -28,9 +28,7 @@ def heard(data, **options):
     ("container", "subtype"), [("WAV", "PCM_16"), ("WAV", "ULAW"), ("WAVEX", "PCM_24"), ("RF64", "FLOAT")]
 )
 def test_a_wav_is_heard_as_its_file_is(tmp_path, sweep, container, subtype, size):
-    soundfile.write(
-        path := tmp_path / "a.wav", np.outer(sweep(8000), [1, 0.5]), 8000, subtype, format=container
-    )
+    soundfile.write(path := tmp_path / "a.wav", np.outer(sweep(8000), [1, 0.5]), 8000, subtype, format=container)
     data = bytearray(path.read_bytes())
     if size is not None:
         struct.pack_into("<I", data, 4, size)

@@ -17,9 +17,7 @@ def plot(toy_model, toy_corpus, tmp_path, monkeypatch):
     (tmp_path / "said.txt").write_text("one go left\n")
     (tmp_path / "heard.txt").write_text("one no left\n")
     names = {"MODEL": toy_model, "CORPUS": toy_corpus, "AUDIO": toy_corpus / "s0" / "s0-0.wav"}
-    return lambda line: CliRunner().invoke(
-        main, ["plot", *(str(names.get(word, word)) for word in line.split())]
-    )
+    return lambda line: CliRunner().invoke(main, ["plot", *(str(names.get(word, word)) for word in line.split())])
 
 
 @pytest.mark.parametrize(

@@ -70,9 +70,7 @@ def test_errors_side_by_side_and_ids_on_one_side(score):
 
 
 def test_plain_text(score):
-    assert score({"ref": "go\nleft", "hyp": "no left"}, "ref", "hyp", "--no-ids").stdout.startswith(
-        "WER 50.00%"
-    )
+    assert score({"ref": "go\nleft", "hyp": "no left"}, "ref", "hyp", "--no-ids").stdout.startswith("WER 50.00%")
 
 
 @pytest.mark.parametrize(

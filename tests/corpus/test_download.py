@@ -37,9 +37,7 @@ def serve(monkeypatch):
 
 def tarred(name, link=""):
     member = tarfile.TarInfo(name)
-    member.type, member.linkname, member.size = (
-        (tarfile.SYMTYPE, link, 0) if link else (tarfile.REGTYPE, "", 2)
-    )
+    member.type, member.linkname, member.size = (tarfile.SYMTYPE, link, 0) if link else (tarfile.REGTYPE, "", 2)
     with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as tar:
         tar.addfile(member, io.BytesIO(b"hi"))
     return data.getvalue()
@@ -51,9 +49,7 @@ def zipped(name):
     return data.getvalue()
 
 
-@pytest.mark.parametrize(
-    "body", [tarred("c/a.txt"), zipped("c/a.txt"), zipped("../../c/a.txt")], ids=range(3)
-)
+@pytest.mark.parametrize("body", [tarred("c/a.txt"), zipped("c/a.txt"), zipped("../../c/a.txt")], ids=range(3))
 def test_an_archive_is_fetched_once(tmp_path, serve, body):
     url = serve(body)
     folder = download(url, tmp_path / "new", hashlib.sha256(body).hexdigest())

@@ -53,9 +53,7 @@ def test_bad_transcripts_are_listed_and_do_not_hinder_decoding(make):
     corpus = read_corpus(folder)
     assert [each.id for each in corpus] == ["a"]
     (first, why), (second, reason) = corpus.problems
-    assert (
-        (first, second) == ("b", "c") and "b.txt:1: " in why and "--encoding" in why and "no audio" in reason
-    )
+    assert (first, second) == ("b", "c") and "b.txt:1: " in why and "--encoding" in why and "no audio" in reason
     assert read_corpus(folder, encoding="cp1252").utterances[1].text == "café"
     untranscribed = read_corpus(folder, transcripts=False)
     assert len(untranscribed) == 2 and not untranscribed.problems
@@ -99,9 +97,7 @@ def test_files_named_one_by_one_stand_alone(make):
 def test_corpora_never_share_ids_speakers_or_recordings(make):
     grid = textgrid({"Ann": [(0, 1, "hi")]})
     files = {"s/1.wav": None, "t.wav": None, "t.TextGrid": grid}
-    folder = make(
-        {f"{name}/{file}": content for name in "pq" for file, content in files.items()} | {"1.wav": None}
-    )
+    folder = make({f"{name}/{file}": content for name in "pq" for file, content in files.items()} | {"1.wav": None})
     (folder / "empty").mkdir()
     corpus = read_inputs([folder / "p", folder / "q", folder / "1.wav", folder / "empty"])
     assert [(each.id, each.speaker, each.recording) for each in corpus] == [
@@ -114,9 +110,7 @@ def test_corpora_never_share_ids_speakers_or_recordings(make):
     assert [problem.id for problem in corpus.problems] == ["empty"]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("", "no recordings"), ("a.txt", "expected a corpus"), ("b", "no such")]
-)
+@pytest.mark.parametrize(("name", "cause"), [("", "no recordings"), ("a.txt", "expected a corpus"), ("b", "no such")])
 def test_what_is_no_corpus(make, name, cause):
     with pytest.raises(AsrkitError, match=cause):
         read_corpus(make({"a.txt": "hi"}) / name)

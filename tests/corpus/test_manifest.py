@@ -74,15 +74,11 @@ def test_mistakes_are_named(read, name, text, message):
         read(name, text)
 
 
-@settings(
-    derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
-)
+@settings(derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.text('aé ,;|\t"\n'), min_size=1, max_size=5), st.sampled_from(",;\t"), st.booleans())
 def test_any_text_survives_the_csv_module(make, texts, delimiter, quote_all):
     with (path := make({"a.wav": None}) / "m.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(
-            file, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-        )
+        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
         writer.writerows([("text", "audio"), *((text, "a.wav") for text in texts)])
     corpus = read_corpus(path)
     assert [(each.text or "").split() for each in corpus] == [text.split() for text in texts]

@@ -28,9 +28,7 @@ def test_errors_are_the_fewest_possible(monkeypatch, table):
 
 
 def test_counts():
-    result = error_rate(
-        {"a": "go left now", "b": "stop it", "c": ""}, {"a": "go right now", "c": "uh", "d": "x"}
-    )
+    result = error_rate({"a": "go left now", "b": "stop it", "c": ""}, {"a": "go right now", "c": "uh", "d": "x"})
     assert (result.substitutions, result.deletions, result.insertions, result.words) == (1, 2, 1, 5)
     assert result.rate == 0.8
     letters = error_rate({"a": "go left"}, {"a": "golift"}, characters=True)

@@ -23,7 +23,10 @@ def test_matches_hmmlearn(seed):
     peer.means_, peer.covars_ = rng.normal(size=(4, 2)), np.ones((4, 2))
     frames, _ = peer.sample(200)
     hmm = peer._compute_log_likelihood(frames), peer.startprob_, peer.transmat_
-    for ours, theirs in [(asrkit.forward_backward(*hmm), peer.score_samples(frames)), (asrkit.viterbi(*hmm), peer.decode(frames))]:
+    for ours, theirs in [
+        (asrkit.forward_backward(*hmm), peer.score_samples(frames)),
+        (asrkit.viterbi(*hmm), peer.decode(frames)),
+    ]:
         assert ours[0] == pytest.approx(theirs[0], rel=1e-6)
         np.testing.assert_allclose(ours[1], theirs[1], atol=1e-5)
 
@@ -51,11 +54,18 @@ def test_a_transcript_graph_holds_exactly_its_readings(seed, best_path):
     found = occupy(graph.hmm, Emissions.of_table(scores), utterance=1, best_path=best_path)
 
     strings = [
-        [unit for pause, word in zip(pauses, [*words, None], strict=True) for unit in [PAUSE] * pause + [word] if unit is not None]
+        [
+            unit
+            for pause, word in zip(pauses, [*words, None], strict=True)
+            for unit in [PAUSE] * pause + [word]
+            if unit is not None
+        ]
         for words in [*product(w, x), *product(w, y, z)]
         for pauses in product((0, 1), repeat=len(words) + 1)
     ]
-    totals = [chain_score(string, lexicon, phones, scores, np.maximum if best_path else np.logaddexp) for string in strings]
+    totals = [
+        chain_score(string, lexicon, phones, scores, np.maximum if best_path else np.logaddexp) for string in strings
+    ]
     assert found.log_likelihood == pytest.approx(max(totals) if best_path else logsumexp(totals), abs=1e-3)
     np.testing.assert_allclose(np.bincount(found.frames, found.weights), 1, atol=1e-5)
 
@@ -63,9 +73,16 @@ def test_a_transcript_graph_holds_exactly_its_readings(seed, best_path):
 def test_scoring_on_demand_equals_scoring_everything():
     rng = np.random.default_rng(0)
     phones = random_phones(rng)
-    lexicon, gmm, features = random_lexicon(rng, phones), random_gmm(rng, phones.state_count), rng.normal(size=(100, 4))
+    lexicon, gmm, features = (
+        random_lexicon(rng, phones),
+        random_gmm(rng, phones.state_count),
+        rng.normal(size=(100, 4)),
+    )
     hmm = expand(word_graph([[[[lexicon.variants(word)]] for word in "wxy"]]), lexicon, phones).hmm
-    lazy, eager = occupy(hmm, Emissions.of(gmm, features)), occupy(hmm, Emissions.of_table(gmm.log_likelihoods(features)))
+    lazy, eager = (
+        occupy(hmm, Emissions.of(gmm, features)),
+        occupy(hmm, Emissions.of_table(gmm.log_likelihoods(features))),
+    )
     for ours, theirs in zip(lazy, eager, strict=True):
         np.testing.assert_array_equal(ours, theirs)
 

@@ -36,9 +36,7 @@ BY_HAND = {
     "new": (0.5 + 2) + 0.7,
     "": 0.5 + 0.7,
 }
-COMMENT = (
-    "Beginning of data mark: \\data\\\nngram 1=nr  # count\n\n\\1-grams:\np_1 wd_1\nend mark: \\end\\\n\n"
-)
+COMMENT = "Beginning of data mark: \\data\\\nngram 1=nr  # count\n\n\\1-grams:\np_1 wd_1\nend mark: \\end\\\n\n"
 
 
 def read(tmp_path, text, name="lm.arpa", **options):
@@ -104,11 +102,7 @@ def random_model(rng, order, with_contexts):
 
 def as_text(ngrams, order):
     sections = [
-        [
-            f"{p}\t{' '.join(g)}" + (f"\t{b}\n" if b else "\n")
-            for g, (p, b) in ngrams.items()
-            if len(g) == length
-        ]
+        [f"{p}\t{' '.join(g)}" + (f"\t{b}\n" if b else "\n") for g, (p, b) in ngrams.items() if len(g) == length]
         for length in range(1, order + 1)
     ]
     counts = "".join(f"ngram {n}={len(lines)}\n" for n, lines in enumerate(sections, 1))

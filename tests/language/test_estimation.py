@@ -11,9 +11,7 @@ from asrkit.language.estimation import FALLBACK_DISCOUNTS
 class TextbookKneserNey:
     def __init__(self, sentences, order):
         padded = [("<s>", *sentence, "</s>") for sentence in sentences]
-        seen = Counter(
-            s[i : i + n] for s in padded for n in range(1, order + 1) for i in range(len(s) - n + 1)
-        )
+        seen = Counter(s[i : i + n] for s in padded for n in range(1, order + 1) for i in range(len(s) - n + 1))
         preceded = Counter(ngram[1:] for ngram in seen)
         del seen["<s>",]
         self.counts = {g: seen[g] if len(g) == order or g[0] == "<s>" else preceded[g] for g in seen}
@@ -39,9 +37,7 @@ class TextbookKneserNey:
 
     def cost(self, sentence):
         s = ("<s>", *sentence, "</s>")
-        return -sum(
-            math.log(self.probability(s[max(0, i + 1 - self.order) : i], s[i])) for i in range(1, len(s))
-        )
+        return -sum(math.log(self.probability(s[max(0, i + 1 - self.order) : i], s[i])) for i in range(1, len(s)))
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 5])

@@ -115,9 +115,7 @@ def test_tags_follow_the_likeliest_reading():
 
 
 def test_phrase_lists_as_people_type_them(tmp_path, check_histories):
-    text = (
-        "# Commands\nGo left! ✅\n\n  go  LEFT\n“Don’t stop,” Zoë.\n<s> set to -2.5 </s>\n...\n- goin' home\n"
-    )
+    text = "# Commands\nGo left! ✅\n\n  go  LEFT\n“Don’t stop,” Zoë.\n<s> set to -2.5 </s>\n...\n- goin' home\n"
     (tmp_path / "phrases.txt").write_text(text, "utf-8")
     grammar = read_grammar(tmp_path / "phrases.txt")
     phrases = ["Go left", "Don’t stop Zoë", "set to -2.5", "goin' home"]

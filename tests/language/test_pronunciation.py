@@ -17,16 +17,12 @@ seven S EH V AH N, eight EY T, 9 N AY N"""
 
 
 def lexicon_of(text):
-    return Lexicon.from_entries(
-        Entry(word, tuple(phones)) for word, *phones in map(str.split, text.split(","))
-    )
+    return Lexicon.from_entries(Entry(word, tuple(phones)) for word, *phones in map(str.split, text.split(",")))
 
 
 def say(word):
     """A made-up language with a soft c, a digraph, a letter of two phones and a silent final e."""
-    return tuple(
-        word.replace("ci", "si").replace("sh", "ʃ").replace("x", "ks").replace("c", "k").removesuffix("e")
-    )
+    return tuple(word.replace("ci", "si").replace("sh", "ʃ").replace("x", "ks").replace("c", "k").removesuffix("e"))
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +34,7 @@ def words():
 
 @pytest.fixture(scope="module")
 def model(words):
-    return PronunciationModel.train(
-        Lexicon.from_entries(Entry(word.upper(), say(word)) for word in words[100:])
-    )
+    return PronunciationModel.train(Lexicon.from_entries(Entry(word.upper(), say(word)) for word in words[100:]))
 
 
 def test_learns_the_rules_of_a_language(model, words):

@@ -44,12 +44,17 @@ def test_posteriors_and_pruning(seed):
 def test_oracle_errors(seed):
     rng = np.random.default_rng(seed)
     lattice, reference = random_lattice(rng), rng.choice(list("xyzq"), rng.integers(0, 7)).tolist()
-    assert lattice.oracle_errors(" ".join(reference).upper()) == min(Levenshtein.distance(each, reference) for each in listed(lattice)[1])
+    assert lattice.oracle_errors(" ".join(reference).upper()) == min(
+        Levenshtein.distance(each, reference) for each in listed(lattice)[1]
+    )
 
 
 def test_rescoring_replaces_each_paths_language_cost(seed):
     rng = np.random.default_rng(seed)
-    lattice, lm = random_lattice(rng), estimate([rng.choice(list("XY"), 4).tolist() for _ in range(9)], order=4)
+    lattice, lm = (
+        random_lattice(rng),
+        estimate([rng.choice(list("XY"), 4).tolist() for _ in range(9)], order=4),
+    )
     paths, words, costs = listed(lattice)
     costs += [lm.sentence_cost(each) - lattice.language[path].sum() for path, each in zip(paths, words, strict=True)]
     assert dict(lattice.rescored(lm).nbest(10_000)) == pytest.approx(cheapest(words, costs), abs=1e-4)
@@ -68,19 +73,36 @@ def test_consensus_beats_the_best_path_where_rivals_agree(seed):
     words, zeros = np.array([0, 0, 1, 1, 1, 2]), np.zeros(6)  # x x, y y and y z
     costs = -np.log([0.4, 1, 0.3, 1, 0.3, 1]) + seed
     lattice = Lattice.from_arcs(
-        "xyz", [0, 1, 1, 1, 2], sources=[0, 1, 0, 2, 0, 3], targets=[1, 4, 2, 4, 3, 4], words=words, pronunciations=words,
-        acoustic=zeros, language=costs, lexical=zeros,
-    )  # fmt: skip
+        "xyz",
+        [0, 1, 1, 1, 2],
+        sources=[0, 1, 0, 2, 0, 3],
+        targets=[1, 4, 2, 4, 3, 4],
+        words=words,
+        pronunciations=words,
+        acoustic=zeros,
+        language=costs,
+        lexical=zeros,
+    )
     assert lattice.best_words() == ["x", "x"]
-    assert [(word.word, round(word.confidence, 3)) for word in lattice.consensus()] == [("y", 0.6), ("x", 0.4)]
+    assert [(slot[0].word, round(slot[0].confidence, 3)) for slot in lattice.confusion_network()] == [
+        ("y", 0.6),
+        ("x", 0.4),
+    ]
+    assert [word.word for word in lattice.consensus()] == ["y", "x"]
 
 
 def test_a_long_chain_decodes_as_its_parts_do(seed):
     rng = np.random.default_rng(seed)
-    parts = [random_lattice(rng).only_best().shifted(number) for number in range(800)] if seed == 0 else [random_lattice(rng)] * 2
+    parts = (
+        [random_lattice(rng).only_best().shifted(number) for number in range(800)]
+        if seed == 0
+        else [random_lattice(rng)] * 2
+    )
     assert Lattice.chain(parts).best_words() == [word for part in parts for word in part.best_words()]
     if seed == 0:
-        assert Lattice.chain(parts).consensus() == [word for part in parts for word in part.consensus()]
+        assert [word.start for word in Lattice.chain(parts).consensus()] == [
+            word.start for part in parts for word in part.consensus()
+        ]
 
 
 def test_calibration_recovers_a_known_line(seed):

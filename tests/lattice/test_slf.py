@@ -32,7 +32,9 @@ def test_round_trip(seed, tmp_path):
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_reads_another_tools_style(tmp_path, encoding, newline):
     (tmp_path / "a.slf").write_text(WORDS_ON_NODES, encoding, newline=newline)
-    assert dict(read_slf(tmp_path / "a.slf").nbest(5)) == pytest.approx({"café": 3 * np.log(10), "two words": 4 * np.log(10)})
+    assert dict(read_slf(tmp_path / "a.slf").nbest(5)) == pytest.approx(
+        {"café": 3 * np.log(10), "two words": 4 * np.log(10)}
+    )
 
 
 @pytest.mark.parametrize(

@@ -120,15 +120,9 @@ def test_each_region_is_where_its_class_is_chosen(covariance):
     figure = asrkit.plot_regions(classifier, points, labels, (MATHS, "y"))
     assert texts(figure) == [MATHS, "b", "c"] and len(figure.axes[0].lines) == 6
     for label, region in zip(classifier.classes_, figure.axes[0].collections[::2], strict=True):
-        assert (
-            np.mean(region.get_paths()[0].contains_points(points) == (classifier.predict(points) == label))
-            > 0.98
-        )
+        assert np.mean(region.get_paths()[0].contains_points(points) == (classifier.predict(points) == label)) > 0.98
 
 
 def test_without_matplotlib_the_error_names_the_extra():
     script = "import sys, asrkit; sys.modules['matplotlib'] = None; asrkit.plot_training"
-    assert (
-        "asrkit[plot]"
-        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    )
+    assert "asrkit[plot]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr

@@ -47,14 +47,10 @@ window.AudioContext = class extends OfflineAudioContext { constructor() { super(
 def tones(tmp_path):
     """Half a second of each tone, ten seconds into the second channel of a file."""
     times = np.arange(11025) / 22050
-    sound = np.concatenate(
-        [np.zeros(220500), *(0.3 * np.sin(2 * np.pi * hz * times) for hz in TONES.values())]
-    )
+    sound = np.concatenate([np.zeros(220500), *(0.3 * np.sin(2 * np.pi * hz * times) for hz in TONES.values())])
     soundfile.write(tmp_path / "tones.wav", np.column_stack([0 * sound, sound]), 22050)
     words = (Word(word, 10 + n / 2, 10.5 + n / 2, score=-9 if n == 1 else -1) for n, word in enumerate(TONES))
-    return Utterance(MARKUP, tmp_path / "tones.wav", "", start=9, channel=2), Transcript(
-        MARKUP, tuple(words), 9
-    )
+    return Utterance(MARKUP, tmp_path / "tones.wav", "", start=9, channel=2), Transcript(MARKUP, tuple(words), 9)
 
 
 def page_of(utterances, results, folder):

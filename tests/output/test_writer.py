@@ -169,9 +169,7 @@ def test_subtitles_are_short_and_complete(tmp_path, format):
 def test_markup_stays_text_in_srt(capsys):
     write_transcripts([said("a", "<i> {\\an8} -->")], "srt", None, False)
     (cue,) = srt.parse(capsys.readouterr().out)
-    assert cue.content.replace("\u2060", "") == "<i> {\\an8} -->" and not re.search(
-        r"<i|\{\\|-->", cue.content
-    )
+    assert cue.content.replace("\u2060", "") == "<i> {\\an8} -->" and not re.search(r"<i|\{\\|-->", cue.content)
 
 
 def test_textgrid_tiers(tmp_path):

@@ -55,7 +55,9 @@ def test_splitting_and_em_find_two_clusters():
 
 def test_constant_data_and_unseen_states_give_a_smaller_finite_model():
     gmm, features = random_gmm(np.random.default_rng(3)), np.ones((50, 4))
-    updated = gmm_update.update(gmm, accumulate(gmm, features, Posteriors(np.arange(50), np.zeros(50, int), np.ones(50))))
+    updated = gmm_update.update(
+        gmm, accumulate(gmm, features, Posteriors(np.arange(50), np.zeros(50, int), np.ones(50)))
+    )
     assert updated.state_count == gmm.state_count
     assert (np.diff(updated.offsets)[1:] == 1).all()
     assert np.isfinite(updated.log_likelihoods(features)).all()

@@ -89,9 +89,7 @@ def test_finds_the_temperature(rng):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize(
-    "classifier", [LogisticRegression(), MLPClassifier((5, 4), max_iter=5, random_state=0)]
-)
+@pytest.mark.parametrize("classifier", [LogisticRegression(), MLPClassifier((5, 4), max_iter=5, random_state=0)])
 def test_plain_arrays_give_the_classifiers_posteriors(classifier, rng):
     x, seen, log_priors = rng.normal(size=(90, 3)), np.array([0, 2, 3]), np.log([0.5, 0.01, 0.3, 0.19])
     classifier.fit(x, seen[drawn(rng, x)])

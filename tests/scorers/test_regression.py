@@ -28,9 +28,7 @@ def streamed(x, y):
 @pytest.mark.parametrize("penalty", [0, 0.01, 3])
 def test_ridge_is_scikit_learns(penalty):
     x, y = problem()
-    assert_allclose(
-        ridge(streamed(x, y), penalty)(x), Ridge(penalty * len(x)).fit(x, y).predict(x), atol=1e-7
-    )
+    assert_allclose(ridge(streamed(x, y), penalty)(x), Ridge(penalty * len(x)).fit(x, y).predict(x), atol=1e-7)
 
 
 @pytest.mark.parametrize("components", [1, 3, 8])
@@ -41,9 +39,7 @@ def test_pls_is_scikit_learns(components):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(
-    "fit", [lambda m: ridge(m, 0), lambda m: pls(m, 99), lambda m: pls(m, 99, together=3)]
-)
+@pytest.mark.parametrize("fit", [lambda m: ridge(m, 0), lambda m: pls(m, 99), lambda m: pls(m, 99, together=3)])
 def test_an_unseen_state_a_constant_and_a_repeated_column_leave_least_squares(fit, dtype):
     rng = np.random.default_rng(1)
     x = rng.normal(size=(200, 5))
@@ -74,9 +70,7 @@ def test_held_out_rows_choose_as_a_search_would():
         return np.square(layer(held[0]) - held[1]).sum()
 
     penalties = [0.001, 1.0, 30.0, 1e5]
-    assert best_penalty(moments, penalties, *held) == min(
-        penalties, key=lambda each: error(ridge(moments, each))
-    )
+    assert best_penalty(moments, penalties, *held) == min(penalties, key=lambda each: error(ridge(moments, each)))
     layer, count = best_pls(moments, 20, 1, *held)
     assert count == min(range(1, 21), key=lambda each: error(pls(moments, each))) < 20
     assert_allclose(layer.weights, pls(moments, count).weights)

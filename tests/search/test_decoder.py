@@ -14,7 +14,7 @@ from asrkit.lattice.states import align_arcs
 from asrkit.search import Beams, Decoder
 from tests.toys import random_lexicon, random_phones
 
-WIDE = Beams(beam=100, most_tokens=100_000, lattice=8, word_share=1)
+WIDE = Beams(beam=100, most_tokens=100_000, lattice=8)
 WEIGHTS = Weights(language=1.0, word_penalty=0.4)
 
 
@@ -31,7 +31,9 @@ def brute_force(phones, lexicon, lm, scores):
     hmm = expand(word_graph([[[lexicon.variants(word)]] for word in words] for words in sentences), lexicon, phones).hmm
     per_word = WEIGHTS.word_penalty + np.log(2)  # to pause or not
     return {
-        " ".join(words): lm.sentence_cost(words) + per_word * len(words) - occupy(hmm, Emissions.of_table(scores), n, best_path=True).log_likelihood
+        " ".join(words): lm.sentence_cost(words)
+        + per_word * len(words)
+        - occupy(hmm, Emissions.of_table(scores), n, best_path=True).log_likelihood
         for n, words in enumerate(sentences)
     }
 
@@ -64,13 +66,18 @@ def test_each_arc_has_its_own_true_costs(seed):
     # Off the best path, a token with another start time may have taken a node from an arc's best alignment.
     excess = lattice.acoustic - again.acoustic
     assert excess.min() > -5e-3 and np.mean(excess < 5e-3) > 0.8 and excess[lattice.best_arcs()].max() < 5e-3
-    assert lattice.language[lattice.best_arcs()].sum() == pytest.approx(lm.sentence_cost(lattice.best_words()), abs=1e-3)
+    assert lattice.language[lattice.best_arcs()].sum() == pytest.approx(
+        lm.sentence_cost(lattice.best_words()), abs=1e-3
+    )
 
 
 def test_blocks_of_any_size_give_one_lattice_and_the_log_grows():
     phones, lexicon, lm, scores = problem(0, frames=4000)
     decoder, beams = Decoder.build(phones, lexicon, lm), Beams(beam=30, most_tokens=2000, lattice=3)
-    whole, pieces = decoder.decode(scores, WEIGHTS, beams), decoder.decode(np.array_split(scores, 137), WEIGHTS, beams)
+    whole, pieces = (
+        decoder.decode(scores, WEIGHTS, beams),
+        decoder.decode(np.array_split(scores, 137), WEIGHTS, beams),
+    )
     np.testing.assert_array_equal(whole.costs, pieces.costs)
     assert whole.times[-1] == pytest.approx(40)
 

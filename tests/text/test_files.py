@@ -10,9 +10,7 @@ TEXT = "café\n\n  l’été \n"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    ("mark", "codec"), [("", "utf-8"), *(("\ufeff", f"utf-{n}") for n in ("8", "16le", "16be"))]
-)
+@pytest.mark.parametrize(("mark", "codec"), [("", "utf-8"), *(("\ufeff", f"utf-{n}") for n in ("8", "16le", "16be"))])
 @pytest.mark.parametrize(("suffix", "pack"), [("", bytes), (".gz", gzip.compress), (".XZ", lzma.compress)])
 def test_however_it_was_saved(tmp_path, newline, mark, codec, suffix, pack):
     (path := tmp_path / f"a{suffix}").write_bytes(pack((mark + TEXT.replace("\n", newline)).encode(codec)))

@@ -56,10 +56,7 @@ def readings(text, known=KNOWN, language="en"):
         ("&", "and", []),
         ("9" * 5000, " ".join(["nine"] * 5000), []),
         ("<unk>", "<unk>", []),
-        *(
-            (token, "", [])
-            for token in ["—", "👩\u200d🔬", "...", "[laughs]", "[laughs].", "<noise>", "<s>", "</s>"]
-        ),
+        *((token, "", []) for token in ["—", "👩\u200d🔬", "...", "[laughs]", "[laughs].", "<noise>", "<s>", "</s>"]),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -21,9 +21,7 @@ def run(corpus, line):
 def test_folds_test_each_utterance_once_and_share_no_speaker():
     folds = speaker_folds(UTTERANCES, 3)
     assert sorted(int(each.id) for fold in folds for each in fold.test) == list(range(40))
-    assert not any(
-        {each.speaker for each in fold.training} & {each.speaker for each in fold.test} for fold in folds
-    )
+    assert not any({each.speaker for each in fold.training} & {each.speaker for each in fold.test} for fold in folds)
 
 
 def test_random_splits_differ():
@@ -36,9 +34,7 @@ def test_measures_of_single_words_are_scikit_learns():
     said, heard = np.random.default_rng(0).choice(["yes", "no", "stop"], (2, 50), p=[0.6, 0.3, 0.1]).tolist()
     accuracy = accuracy_score(said, heard)
     expected = [1 - accuracy, accuracy, *precision_recall_fscore_support(said, heard, average="macro")[:3]]
-    assert list(crossval.Fold.of({}, list(zip(said, heard, strict=True))).measures.values()) == pytest.approx(
-        expected
-    )
+    assert list(crossval.Fold.of({}, list(zip(said, heard, strict=True))).measures.values()) == pytest.approx(expected)
 
 
 def test_insertions_and_deletions_count():
@@ -57,9 +53,7 @@ def test_the_grid_is_searched_without_the_test_fold(toy_corpus, toy_model, monke
     result = run(toy_corpus, "--folds 2 --grid estimator=ridge,gmm --grid directions=1 --grid units=1 --json")
     folds = json.loads(result.stdout)["folds"]
     assert [fold["settings"] for fold in folds] == [{"estimator": "gmm"}] * 2
-    assert (
-        trained_on[0] < trained_on[1] and trained_on[2] < trained_on[3] and not trained_on[1] & trained_on[3]
-    )
+    assert trained_on[0] < trained_on[1] and trained_on[2] < trained_on[3] and not trained_on[1] & trained_on[3]
 
 
 def test_the_command_prints_the_spread_and_a_confusion_matrix(toy_corpus):

@@ -88,9 +88,7 @@ def test_streamed_moments_are_those_of_all_frames_at_once(speech):
     np.testing.assert_allclose(np.hstack([moments.covariance, moments.cross]), expected, atol=1e-3)
 
 
-def test_the_command_fuses_and_realigns_whatever_the_jobs(
-    toy_corpus, toy_model, unheard, tmp_path, monkeypatch
-):
+def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model, unheard, tmp_path, monkeypatch):
     monkeypatch.setattr(sharding, "SHARD_SECONDS", 100)
     for jobs in "12":
         result = run(
@@ -111,10 +109,7 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(
     assert digest(one) == digest(two) and isinstance(one.scorer, FusedScorer)
     assert error_rate(one, unheard) == 0
     assert "ridge" in run("info", tmp_path / "1").output
-    assert (
-        "needs a GMM"
-        in run("fit", toy_corpus, "--model", tmp_path / "1", "--fuse", "-o", tmp_path / "3").output
-    )
+    assert "needs a GMM" in run("fit", toy_corpus, "--model", tmp_path / "1", "--fuse", "-o", tmp_path / "3").output
 
     utterance = asrkit.read_corpus(unheard).utterances[0]
     assert all(word.end > word.start for word in asrkit.load(one).align(utterance.path, utterance.text).words)
@@ -149,10 +144,7 @@ def test_refuses_before_any_work(model, toy_model, tmp_path):
 def test_a_language_model_that_knows_the_held_out_sentences_is_not_tuned_with(speech):
     assert weighing._fair_language_model(speech) is not speech.model.language_model
     other = asrkit.language.estimate([["mask"] * 50], extra_words=speech.model.lexicon.words)
-    assert (
-        weighing._fair_language_model(replace(speech, model=replace(speech.model, language_model=other)))
-        is other
-    )
+    assert weighing._fair_language_model(replace(speech, model=replace(speech.model, language_model=other))) is other
 
 
 def test_exported_alignments_decode_to_the_transcripts(toy_corpus, toy_model, model, tmp_path):

@@ -32,9 +32,7 @@ def plot_alignment(
     """From an alignment or, without phones, a recognition. Without `end`, at most ten seconds."""
     start, end = window(transcript.start, transcript.end, start, end)
     source = source_of(audio, sample_rate)
-    rate = min(
-        _HIGHEST_RATE, (audio_info(source.path) if isinstance(source, Utterance) else source).sample_rate
-    )
+    rate = min(_HIGHEST_RATE, (audio_info(source.path) if isinstance(source, Utterance) else source).sample_rate)
     samples = excerpt(source, start, end, rate)
     words = within(transcript.words, start, end)
     phones = within((phone for word in words for phone in word.phones or ()), start, end)
@@ -54,9 +52,7 @@ def plot_alignment(
     if phones:
         _draw_tier(tiers[1], "Phones", [(phone.phone, phone) for phone in phones], size=8)
         starts, spreads = zip(*((phone.start, phone.start_uncertainty or 0) for phone in phones), strict=True)
-        tiers[1].errorbar(
-            starts, np.full(len(starts), 0.08), xerr=spreads, fmt="none", color=BLUE, linewidth=2
-        )
+        tiers[1].errorbar(starts, np.full(len(starts), 0.08), xerr=spreads, fmt="none", color=BLUE, linewidth=2)
     return figure
 
 

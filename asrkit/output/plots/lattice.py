@@ -54,9 +54,7 @@ def plot_lattice(
             xs = np.linspace(before.middle, after.middle, len(ease))
             ys = lanes[before] + (lanes[after] - lanes[before]) * ease
             colour = BLUE if before.best and after.best else GREY
-            axes.plot(
-                xs, ys, color=colour, linewidth=0.7 + 5 * posterior, alpha=min(0.9, 0.4 + 3 * posterior)
-            )
+            axes.plot(xs, ys, color=colour, linewidth=0.7 + 5 * posterior, alpha=min(0.9, 0.4 + 3 * posterior))
     for rival, lane in lanes.items():
         box = {"boxstyle": "round,pad=0.3", "facecolor": BLUE if rival.best else "white"}
         box["edgecolor"], colour = (BLUE, "white") if rival.best else (GREY, "black")
@@ -71,12 +69,7 @@ def _rivals(lattice: Lattice, posteriors: np.ndarray, start: float, end: float) 
     """For the arcs in that time, the best path's first. An arc joins a likelier one that spans its middle."""
     starts, ends = lattice.times[lattice.sources], lattice.times[lattice.targets]
     middles, best = (starts + ends) / 2, np.isin(np.arange(len(starts)), lattice.best_arcs())
-    shown = (
-        (lattice.words != NO_WORD)
-        & (start <= middles)
-        & (middles <= end)
-        & (best | (posteriors > _NEGLIGIBLE))
-    )
+    shown = (lattice.words != NO_WORD) & (start <= middles) & (middles <= end) & (best | (posteriors > _NEGLIGIBLE))
     order = np.lexsort([-posteriors, ~best])
     by_word: dict[str, list[_Rival]] = defaultdict(list)
     rival_of = {}
@@ -90,9 +83,7 @@ def _rivals(lattice: Lattice, posteriors: np.ndarray, start: float, end: float) 
     return rival_of
 
 
-def _links(
-    lattice: Lattice, posteriors: np.ndarray, rival_of: dict[int, _Rival]
-) -> dict[tuple[_Rival, _Rival], float]:
+def _links(lattice: Lattice, posteriors: np.ndarray, rival_of: dict[int, _Rival]) -> dict[tuple[_Rival, _Rival], float]:
     """The posterior that one word follows another, with a pause between them or without."""
     through = np.bincount(lattice.targets, posteriors)
     last_words: dict[int, dict[_Rival, float]] = defaultdict(lambda: defaultdict(float))  # given the node

@@ -18,14 +18,10 @@ FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 300
 _GRID = 300
 
 
-def plot_regions(
-    classifier: "GmmClassifier", points: Any, labels: Any, names: tuple[str, str] = ("", "")
-) -> Figure:
+def plot_regions(classifier: "GmmClassifier", points: Any, labels: Any, names: tuple[str, str] = ("", "")) -> Figure:
     """`points` has two columns, which `names` label. Each ellipse is one standard deviation of a Gaussian."""
     points, labels = np.asarray(points, float), np.asarray(labels)
-    require(
-        points.shape == (len(labels), 2) and len(labels), "points in two dimensions, and a label for each"
-    )
+    require(points.shape == (len(labels), 2) and len(labels), "points in two dimensions, and a label for each")
     margins = 0.08 * np.ptp(points, axis=0) + 1e-6
     xs, ys = np.linspace(points.min(axis=0) - margins, points.max(axis=0) + margins, _GRID).T
     scores = classifier.predict_log_proba(np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2))
@@ -67,20 +63,14 @@ def plot_phone_regions(
         raise AsrkitError(f"choose three or more of the model's phones: {' '.join(known)}")
     examples = _examples(recognizer, list(corpus), phones)
     if rare := [phone for phone, frames in examples.items() if len(frames) < FEWEST_EXAMPLES * components]:
-        raise AsrkitError(
-            f"the corpus has fewer than {FEWEST_EXAMPLES * components} examples of {', '.join(rare)}"
-        )
+        raise AsrkitError(f"the corpus has fewer than {FEWEST_EXAMPLES * components} examples of {', '.join(rare)}")
     labels = [phone for phone, frames in examples.items() for _ in frames]
-    points = LinearDiscriminantAnalysis(n_components=2).fit_transform(
-        np.vstack(list(examples.values())), labels
-    )
+    points = LinearDiscriminantAnalysis(n_components=2).fit_transform(np.vstack(list(examples.values())), labels)
     classifier = GmmClassifier(components, "full").fit(points, labels)
     return plot_regions(classifier, points, labels, ("First discriminant", "Second discriminant"))
 
 
-def _examples(
-    recognizer: Recognizer, corpus: Sequence[Utterance], phones: Sequence[str]
-) -> dict[str, list[Any]]:
+def _examples(recognizer: Recognizer, corpus: Sequence[Utterance], phones: Sequence[str]) -> dict[str, list[Any]]:
     mfcc = recognizer.model.front_end.mfcc
     examples: dict[str, list[np.ndarray]] = {phone: [] for phone in phones}
     for utterance, result in zip(corpus, recognizer.align_corpus(corpus), strict=True):

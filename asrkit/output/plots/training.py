@@ -16,16 +16,12 @@ _SCALES = {
 
 def plot_training(model: Model) -> Figure:
     numbered = list(enumerate(model.history, 1))
-    panels = {
-        title: [each for each in numbered if each[1].stage in stages] for stages, title in _SCALES.items()
-    }
+    panels = {title: [each for each in numbered if each[1].stage in stages] for stages, title in _SCALES.items()}
     if not (panels := {title: points for title, points in panels.items() if points}):
         raise AsrkitError("the model has no record of its training")
     figure, colours = Figure(10, 4.6), cycle(COLOURS)
     widths = [max(len(points), 20) for points in panels.values()]
-    grid = figure.subplots(
-        2, len(panels), squeeze=False, sharex="col", width_ratios=widths, height_ratios=[3, 1]
-    )
+    grid = figure.subplots(2, len(panels), squeeze=False, sharex="col", width_ratios=widths, height_ratios=[3, 1])
     most = max(point.gaussians for point in model.history)
     for (title, points), objective, size in zip(panels.items(), *grid, strict=True):
         for stage, group in groupby(points, key=lambda each: each[1].stage):

@@ -76,18 +76,14 @@ def _with_pauses(words: Sequence[Word], transcript: Transcript) -> tuple[float, 
     start, end = words[0].start or 0, words[-1].end or 0
     earlier = (word.end for word in within(transcript.words, transcript.start, start))
     later = (word.start for word in within(transcript.words, end, transcript.end))
-    return max(transcript.start, start - _PAUSE_SECONDS, *earlier), min(
-        transcript.end, end + _PAUSE_SECONDS, *later
-    )
+    return max(transcript.start, start - _PAUSE_SECONDS, *earlier), min(transcript.end, end + _PAUSE_SECONDS, *later)
 
 
 def _trellis(
     model: Model, words: Sequence[Word], features: np.ndarray, scale: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The best path's nodes as a chain: their contexts, the one at each frame, and their occupancies."""
-    entries = (
-        Entry(str(number), tuple(p.phone for p in word.phones or ())) for number, word in enumerate(words)
-    )
+    entries = (Entry(str(number), tuple(p.phone for p in word.phones or ())) for number, word in enumerate(words))
     lexicon = model.phones.bind(Lexicon.from_entries(entries))
     tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
     graph, emissions = (
@@ -110,6 +106,4 @@ def _chain(states: np.ndarray, loops: np.ndarray) -> StateGraph:
     nodes = np.arange(count := len(states))
     sources, targets = np.r_[nodes, count, nodes[:-1]], np.r_[nodes, nodes]
     final = (np.arange(count + 1) == count - 1).astype(np.float64)
-    return StateGraph.from_edges(
-        states, sources, targets, np.r_[loops, 1, 1 - loops[:-1]].astype(np.float64), final
-    )
+    return StateGraph.from_edges(states, sources, targets, np.r_[loops, 1, 1 - loops[:-1]].astype(np.float64), final)

@@ -10,6 +10,7 @@ import numpy as np
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
 from asrkit.hmm.word_graph import Reading
+from asrkit.language.model import MARKERS
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
 from asrkit.parallel import parallel_map
@@ -24,8 +25,10 @@ from asrkit.search import Beams, Decoder
 from asrkit.text.spoken import spoken_forms
 from asrkit.transcript import Phone, Transcript, Word
 
-_ANCHOR_BEAMS = Beams(beam=11.0, most_tokens=1500, lattice=0.0)
+_ANCHOR_BEAMS = Beams(beam=9.0, most_tokens=1200, lattice=0.0)
 _GAPS_APART_SECONDS = 1.0
+UNADAPTED_GAP_COST, ADAPTED_GAP_COST = 13.0, 7.5
+"""Before adaptation even the right words can fit badly, and dropping them is the worse mistake."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,9 @@ class Aligner:
     def _judges(self) -> tuple[Judge, Judge]:
         """Before and after adaptation. Maximum likelihood places boundaries better than MMI does."""
         adaptation = self.model.adaptation
-        return (Judge(adaptation.unadapted), Judge(adaptation.target)) if adaptation else (Judge(self.model.scorer),) * 2
+        if adaptation is None:
+            return (Judge(self.model.scorer, UNADAPTED_GAP_COST),) * 2
+        return Judge(adaptation.unadapted, UNADAPTED_GAP_COST), Judge(adaptation.target, ADAPTED_GAP_COST)
 
     def align_speaker(self, sources: Sequence[Source]) -> list[Transcript | Problem]:
         mfcc = self.model.front_end.mfcc
@@ -61,7 +66,10 @@ class Aligner:
             try:
                 if source.text is None:
                     raise AsrkitError("no transcript")
-                script, parts = self._script(source.text), list(passages(source.blocks(mfcc.sample_rate), mfcc))
+                script, parts = (
+                    self._script(source.text),
+                    list(passages(source.blocks(mfcc.sample_rate), mfcc)),
+                )
                 if len(parts) == 1:
                     short[number] = script, parts[0]
                 else:
@@ -75,15 +83,21 @@ class Aligner:
 
     def _script(self, text: str) -> _Script:
         tokens = spoken_forms(text, self.model.lexicon, self.model.language)
-        lexicon = self.model.lexicon_of((word for token in tokens for word in chain(*token.readings)), self.own_words)
-        readings = [[each for each in token.readings if each and all(word in lexicon for word in each)] for token in tokens]
+        lexicon = self.model.lexicon_of(
+            (word for token in tokens for word in chain(*token.readings)), self.own_words, quiet=True
+        )
+        readings = [
+            [each for each in token.readings if each and all(word in lexicon for word in each)] for token in tokens
+        ]
         spoken = [number for number, each in enumerate(readings) if each]
         return _Script([token.written for token in tokens], spoken, list(filter(None, readings)), lexicon)
 
     def _place_together(self, pairs: list[tuple[_Script, Passage]]) -> list[Placement]:
         def place_all(speech: Iterable[Speech], judge: Judge) -> list[Placement]:
             both = zip(pairs, speech, strict=True)
-            return [place(script.choices(), each, script.lexicon, self.model.phones, judge) for (script, _), each in both]
+            return [
+                place(script.choices(), each, script.lexicon, self.model.phones, judge) for (script, _), each in both
+            ]
 
         if not pairs:
             return []
@@ -101,7 +115,11 @@ class Aligner:
         words = [word for token in script.readings for word in token[0]]
         tokens = [number for number, token in enumerate(script.readings) for _ in token[0]]
         biased = anchors.biased_model(words, self.model.language_model) if words else self.model.language_model
-        decoder = Decoder.build(self.model.phones, self.model.lexicon_of(biased.words[3:], self._known(script)), biased)
+        decoder = Decoder.build(
+            self.model.phones,
+            self.model.lexicon_of(biased.words[len(MARKERS) :], self.own_words, quiet=True),
+            biased,
+        )
         listen = partial(_listen, passes=Passes(self.model, decoder, _ANCHOR_BEAMS))
         heard, adapted, first = [], [], 0
         for speech, found in parallel_map(listen, parts, "Finding anchors"):
@@ -112,18 +130,20 @@ class Aligner:
         stretches = list(anchors.stretches(list(anchors.find_cuts(words, tokens, heard)), first, len(script.readings)))
         tasks = [(script.choices(stretch.tokens), whole.part(stretch.frames)) for stretch in stretches]
         placements = parallel_map(partial(self._place_stretch, lexicon=script.lexicon), tasks, "Aligning")
-        return ((stretch.frames.start, stretch.tokens.start, each) for stretch, each in zip(stretches, placements, strict=True))
-
-    def _known(self, script: _Script) -> dict[str, Sequence[Entry]]:
-        """So that nothing is guessed twice."""
-        lexicon = script.lexicon
-        return {word.lower(): lexicon.entries(word) for word in lexicon.words if word not in self.model.lexicon}
+        return (
+            (stretch.frames.start, stretch.tokens.start, each)
+            for stretch, each in zip(stretches, placements, strict=True)
+        )
 
     def _place_stretch(self, task: tuple[list[list[Reading]], Speech], lexicon: Lexicon) -> Placement:
         return place(*task, lexicon, self.model.phones, self._judges[1])
 
     def _transcript(
-        self, source: Source, script: _Script, parts: list[Passage], placements: Iterable[tuple[int, int, Placement]]
+        self,
+        source: Source,
+        script: _Script,
+        parts: list[Passage],
+        placements: Iterable[tuple[int, int, Placement]],
     ) -> Transcript | Problem:
         step = self.model.frame_seconds
         starts = np.concatenate([source.start + part.start + step * np.arange(len(part.mute)) for part in parts])
@@ -135,13 +155,23 @@ class Aligner:
             unexplained[first_frame : first_frame + len(placement.gaps)] = placement.gaps
             for token, rows in groupby(placement.phones.tolist(), key=lambda row: row[0]):
                 phones = tuple(
-                    Phone(self.model.phones.names[phone], float(starts[first_frame + start]), float(ends[first_frame + stop - 1]), score, before * step, after * step)
+                    Phone(
+                        self.model.phones.names[phone],
+                        float(starts[first_frame + start]),
+                        float(ends[first_frame + stop - 1]),
+                        score,
+                        before * step,
+                        after * step,
+                    )
                     for _, phone, start, stop, score, before, after in rows
                 )
                 number = script.spoken[first_token + token]
                 words[number] = _word(script.written[number], phones)
         if script.spoken and all(word.start is None for word in words):
-            return Problem(source.id, "the text was not heard in the audio" if len(starts) else "the audio holds no speech")
+            return Problem(
+                source.id,
+                "the text was not heard in the audio" if len(starts) else "the audio holds no speech",
+            )
         gaps = _gaps(starts[unexplained], ends[unexplained], words, SHORTEST_GAP_FRAMES * step)
         return Transcript(source.id, tuple(words), source.start, end, source.recording, source.speaker, gaps)
 
@@ -155,11 +185,13 @@ def _listen(passage: Passage, passes: Passes) -> tuple[Speech, list[tuple[str, i
         held = passes.held_frames([lattice], [speech], model.adaptation.unadapted)
         speech = speech.adapted(model.adaptation.transform(speech.features, held))
     frames = [(word.word, word.start or 0, word.end or 0) for word in lattice.best_path()]
-    return speech, [(word, round(start / model.frame_seconds), round(end / model.frame_seconds)) for word, start, end in frames]
+    return speech, [
+        (word, round(start / model.frame_seconds), round(end / model.frame_seconds)) for word, start, end in frames
+    ]
 
 
 def _word(written: str, phones: tuple[Phone, ...]) -> Word:
-    score = float(np.mean([phone.score for phone in phones]))
+    score = sum(phone.score or 0.0 for phone in phones) / len(phones)
     first, last = phones[0], phones[-1]
     return Word(written, first.start, last.end, None, score, first.start_uncertainty, last.end_uncertainty, phones)
 

@@ -5,11 +5,11 @@ agree with the text, both can be cut.
 """
 
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from asrkit.language import LanguageModel, estimate, interpolate, unigram_model
 from asrkit.language.model import MARKERS
@@ -44,13 +44,18 @@ def biased_model(words: Sequence[str], general: LanguageModel) -> LanguageModel:
 
 def find_cuts(words: Sequence[str], tokens: Sequence[int], heard: Sequence[tuple[str, int, int]]) -> Iterator[Cut]:
     """From the text's words with the token of each, and the words heard with their first and end frames."""
-    for block in Levenshtein.opcodes(list(map(fold, words)), [fold(word) for word, _, _ in heard]):
-        length = block.src_end - block.src_start
-        if block.tag == "equal" and length >= ANCHOR_WORDS:
-            for step in range(2, length - 1):
-                written, (_, _, before), (_, after, _) = block.src_start + step, *heard[block.dest_start + step - 1 :][:2]
-                if tokens[written] != tokens[written - 1]:
-                    yield Cut((before + after) // 2, tokens[written], after - before)
+    # Longest matches first: an edit distance would as soon scatter the text over speech that is not its own.
+    matcher = SequenceMatcher(None, _runs(words), _runs([word for word, _, _ in heard]), autojunk=False)
+    for written, spoken, runs in matcher.get_matching_blocks():
+        for step in range(2, runs + ANCHOR_WORDS - 2) if runs else ():
+            (_, _, before), (_, after, _) = heard[spoken + step - 1], heard[spoken + step]
+            if tokens[written + step] != tokens[written + step - 1]:
+                yield Cut((before + after) // 2, tokens[written + step], after - before)
+
+
+def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
+    folded = list(map(fold, words))
+    return list(zip(*(folded[step:] for step in range(ANCHOR_WORDS)), strict=False))
 
 
 def stretches(cuts: Sequence[Cut], frames: int, tokens: int) -> Iterator[Stretch]:
@@ -59,7 +64,9 @@ def stretches(cuts: Sequence[Cut], frames: int, tokens: int) -> Iterator[Stretch
             yield Stretch(slice(first.frame, last.frame), slice(first.token, last.token))
             continue
         # With no anchor for so long, only the ends can hold any of the text.
-        bounds = np.linspace(first.frame, last.frame, (last.frame - first.frame) // (LONGEST_FRAMES // 2) + 1).astype(int)
+        bounds = np.linspace(first.frame, last.frame, (last.frame - first.frame) // (LONGEST_FRAMES // 2) + 1).astype(
+            int
+        )
         middle = (first.token + last.token) // 2
         opening = slice(first.token, min(first.token + _EDGE_TOKENS, middle if last.token < tokens else last.token))
         closing = slice(max(last.token - _EDGE_TOKENS, opening.stop), last.token)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.recognition.passes import Speech
 from asrkit.ragged import gather_rows, offsets_of
+from asrkit.recognition.passes import Speech
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_update import sum_by_state
 from asrkit.scorers.protocol import StateScorer, score_blocks
@@ -15,6 +15,8 @@ from asrkit.scorers.protocol import StateScorer, score_blocks
 @dataclass(frozen=True, eq=False)
 class Judge:
     scorer: StateScorer
+    gap_cost: float
+    """For each frame of speech without text. The right words cost about 1.5, and wrong ones over 10."""
 
     @cached_property
     def _background(self) -> StateScorer:
@@ -30,7 +32,11 @@ class Judge:
         if isinstance(gmm := self.scorer, GmmScorer):
             _, kept = gather_rows(gmm.offsets, states)
             offsets = offsets_of(np.diff(gmm.offsets)[states])
-            scores = GmmScorer(offsets, gmm.weights[kept], gmm.means[kept], gmm.variances[kept]).log_likelihoods(speech.features)
+            scores = GmmScorer(offsets, gmm.weights[kept], gmm.means[kept], gmm.variances[kept]).log_likelihoods(
+                speech.features
+            )
             best = np.concatenate([block.max(axis=1) for block in score_blocks(self._background, speech.features)])
             return scores - best[:, None]
-        return np.vstack([block[:, states] - block.max(axis=1, keepdims=True) for block in score_blocks(gmm, speech.features)])
+        return np.vstack(
+            [block[:, states] - block.max(axis=1, keepdims=True) for block in score_blocks(gmm, speech.features)]
+        )

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import os
 
 from asrkit.hmm.context import CENTRE, SILENCE, STATES_PER_PHONE, field
 from asrkit.hmm.emissions import Emissions
@@ -21,16 +20,27 @@ from asrkit.recognition.alignment.evidence import Judge
 from asrkit.recognition.passes import Speech
 
 # Log-likelihoods, all.
-GAP_PER_FRAME = float(os.environ.get("X_GAPF", 5.0))
-GAP_COST, SKIP_COST = float(os.environ.get("X_GAP", 90.0)), float(os.environ.get("X_SKIP", 90.0))
+GAP_COST, SKIP_COST, SKIP_PER_TOKEN = 90.0, 90.0, 10.0
 _SCALE = 0.25  # so that the widest beam spans several gaps and skips
-_BEAMS = (90.0, 250.0, WIDEST_BEAM)
-_MUTE_COST = 100.0
+_BEAMS = (110.0, 250.0)
+_CELLS_TO_SPARE = 6_000_000
+_OUTLIER_COST = 30.0
+"""The most that one frame costs, so that a click does not unseat a word."""
 _UNCERTAINTY_SCALE = 0.1
 """Neighbouring frames are not independent, so unscaled posteriors would be far too sure."""
 SHORTEST_GAP_FRAMES = 10
 
-PHONE = np.dtype([("token", "i8"), ("phone", "i8"), ("start", "i8"), ("end", "i8"), ("score", "f8"), ("start_spread", "f8"), ("end_spread", "f8")])
+PHONE = np.dtype(
+    [
+        ("token", "i8"),
+        ("phone", "i8"),
+        ("start", "i8"),
+        ("end", "i8"),
+        ("score", "f8"),
+        ("start_spread", "f8"),
+        ("end_spread", "f8"),
+    ]
+)
 
 
 class Placement(NamedTuple):
@@ -44,34 +54,41 @@ class Placement(NamedTuple):
     """For each frame of a word its state, and otherwise -1."""
 
 
-def place(tokens: Sequence[Sequence[Reading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, judge: Judge) -> Placement:
+def place(
+    tokens: Sequence[Sequence[Reading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, judge: Judge
+) -> Placement:
     length = len(speech.features)
     if length < STATES_PER_PHONE:
         return Placement(np.zeros(0, PHONE), np.zeros(length, bool), np.full(length, -1))
     words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
     graph = expand(words, lexicon, phone_set, _SCALE * penalties)
     states, columns = np.unique(graph.hmm.states, return_inverse=True)
-    scores = judge.scores(speech, states)
+    scores = np.maximum(judge.scores(speech, states), -_OUTLIER_COST)
     if speech.mute is not None:
-        scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_MUTE_COST)
+        scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_OUTLIER_COST)
     pausing = scores[:, np.isin(states, phone_set.silence_states)].max(axis=1)
-    emissions = Emissions.of_table(np.column_stack([scores, np.maximum(pausing - 0.1, -GAP_PER_FRAME)]))
+    emissions = Emissions.of_table(np.column_stack([scores, np.maximum(pausing - 0.1, -judge.gap_cost)]))
     columns[is_gap[graph.arcs]] = len(states)
     hmm = graph.hmm._replace(states=columns.astype(np.int32))
     nodes = occupy(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
+    if penalties[graph.arcs[nodes]].any() and length * len(columns) < _CELLS_TO_SPARE:
+        # Words that happen to fit can outrun the gap that belongs there, so make sure.
+        nodes = occupy(hmm, emissions, best_path=True, scale=_SCALE).nodes
     if not len(nodes):  # the recording stops within a word that the beam had settled on
-        return Placement(np.zeros(0, PHONE), pausing < -GAP_PER_FRAME, np.full(length, -1))
+        return Placement(np.zeros(0, PHONE), pausing < -judge.gap_cost, np.full(length, -1))
 
     visits = np.flatnonzero(np.diff(nodes, prepend=-1))
     starts, firsts = visits[::STATES_PER_PHONE], nodes[visits[::STATES_PER_PHONE]]
     phones = np.zeros(len(starts), PHONE)
     phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
     phones["start"], phones["end"] = starts, np.append(starts[1:], length)
-    phones["score"] = np.add.reduceat(emissions.frames[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
+    phones["score"] = np.add.reduceat(emissions.frames[np.arange(length), columns[nodes]], starts) / (
+        phones["end"] - starts
+    )
     spreads = _boundary_spreads(columns[nodes[visits]], emissions)
     phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
     spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
-    gaps = is_gap[graph.arcs[nodes]] & (pausing < -GAP_PER_FRAME)
+    gaps = is_gap[graph.arcs[nodes]] & (pausing < -judge.gap_cost)
     return Placement(phones[phones["phone"] != SILENCE], gaps, np.where(spoken, graph.hmm.states[nodes], -1))
 
 
@@ -91,17 +108,28 @@ def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.nd
         tokens=np.append(words.tokens, lasts),
     )
     plain = np.zeros(len(pauses))
-    return graph, np.append(plain, np.where(firsts == lasts, GAP_COST, SKIP_COST)), np.append(plain, firsts == lasts) > 0
+    return (
+        graph,
+        np.append(
+            plain,
+            np.where(firsts == lasts, GAP_COST, SKIP_COST + SKIP_PER_TOKEN * np.minimum(lasts - firsts, 7)),
+        ),
+        np.append(plain, firsts == lasts) > 0,
+    )
 
 
 def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
     """The standard deviation of the frame at which each phone of a chain of states ends, by forward-backward."""
     count, nodes = len(chain), np.arange(len(chain))
     sources, targets = np.concatenate([nodes, nodes[:-1], [count]]), np.concatenate([nodes, nodes[1:], [0]])
-    hmm = StateGraph.from_edges(chain, sources, targets, np.ones(len(sources)), (np.arange(count + 1) == count - 1) * 1.0)
+    hmm = StateGraph.from_edges(
+        chain, sources, targets, np.ones(len(sources)), (np.arange(count + 1) == count - 1) * 1.0
+    )
     found = occupy(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
     leaving = np.maximum(found.weights - found.stays, 0).astype(np.float64)
-    mass, total, squares = (np.bincount(found.nodes, leaving * found.frames.astype(float) ** power, count) for power in range(3))
+    mass, total, squares = (
+        np.bincount(found.nodes, leaving * found.frames.astype(float) ** power, count) for power in range(3)
+    )
     mass = np.maximum(mass, 1e-9)
     variances = np.maximum(squares / mass - (total / mass) ** 2, 0) + 1 / 12  # a boundary lies anywhere in its frame
     return np.sqrt(variances[STATES_PER_PHONE - 1 :: STATES_PER_PHONE])

@@ -1,0 +1,103 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import asrkit
+from asrkit.cli import main
+
+
+@pytest.fixture
+def run(toy_model, toy_corpus, tmp_path, monkeypatch):
+    shutil.copytree(toy_corpus / "s0", tmp_path / "corpus" / "s0")
+    monkeypatch.chdir(tmp_path)
+    return lambda command, *arguments, **more: CliRunner().invoke(
+        main, [command, "--model", str(toy_model), *arguments], catch_exceptions=False, **more
+    )
+
+
+@pytest.fixture
+def said(toy_corpus):
+    return (toy_corpus / "s0" / "s0-0.txt").read_text()
+
+
+ONE = "corpus/s0/s0-0.wav"
+
+
+def test_one_file_prints_the_words_and_nothing_else(run, said):
+    assert run("decode", ONE).stdout == said + "\n"
+
+
+def test_the_batch_goes_on_after_a_failure(run, said, tmp_path):
+    (tmp_path / "bad.wav").write_text("not audio")
+    result = run("decode", "bad.wav", ONE, "absent.wav")
+    assert (result.exit_code, result.stdout) == (1, f"s0-0 {said}\n")
+    assert "bad.wav" in result.stderr and "absent.wav" in result.stderr
+
+
+def test_a_file_does_not_depend_on_its_neighbours(run):
+    alone = run("decode", ONE, "--format", "json").stdout
+    assert run("decode", ONE, "corpus/s0/s0-1.wav", "--format", "json", "-j", "2").stdout.startswith(alone)
+
+
+def test_a_corpus_decodes_into_what_score_reads_with_lattices(run, tmp_path):
+    assert run("decode", "corpus", "-o", "out.ctm", "--lattices", "lattices").exit_code == 0
+    assert "0.00%" in CliRunner().invoke(main, ["score", "corpus", "out.ctm"]).stdout
+    assert (
+        asrkit.read_slf(next(tmp_path.rglob("s0-0.slf"))).oracle_errors((tmp_path / "corpus/s0/s0-0.txt").read_text())
+        == 0
+    )
+
+
+def test_rescoring_applies_the_larger_model(run, said):
+    assert CliRunner().invoke(main, ["lm", "corpus/s0/s0-0.txt", "--order", "4", "-o", "big.arpa"]).exit_code == 0
+    assert run("decode", ONE, "--rescore", "big.arpa").stdout == said + "\n"
+
+
+def test_standard_input(run, said, tmp_path):
+    assert run("decode", "-", input=(tmp_path / ONE).read_bytes()).stdout == said + "\n"
+    assert run("decode", "-", ONE).exit_code == 2
+
+
+def test_grammars(run, tmp_path):
+    (tmp_path / "phrases").write_text("usiuk sikau\n")
+    assert run("decode", ONE, "--grammar", "phrases").stdout == "\n"
+    assert run("decode", ONE, "--grammar", "phrases", "--no-reject").stdout == "usiuk sikau\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("decode", ONE, "-o", ONE),
+        ("decode", "corpus", "-o", "corpus/s0/s0-0.txt"),
+        ("align", ONE, "-o", "corpus/s0/s0-0.txt"),
+        ("adapt", "corpus", "-o", "corpus"),
+    ],
+)
+def test_no_input_is_overwritten(run, tmp_path, arguments):
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert run(*arguments).exit_code == 1
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_align_and_spot(run, said):
+    aligned = json.loads(run("align", ONE, "--text", "corpus/s0/s0-0.txt").stdout)
+    assert (aligned["text"], aligned["gaps"]) == (said, [])
+    found = json.loads(run("spot", ONE, "--keyword", said.split()[0]).stdout)["words"]
+    assert found[0]["start"] == pytest.approx(aligned["words"][0]["start"], abs=0.03)
+
+
+def test_train_info_and_adapt(run, said, tmp_path):
+    assert CliRunner().invoke(main, ["train", "corpus", "-o", "new"]).exit_code == 0
+    assert run("adapt", "corpus", "-o", "adapted").exit_code == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["adapted", "corpus", "new"]
+    assert "mono" in CliRunner().invoke(main, ["info", "new"]).stdout
+    assert [asrkit.load(name).transcribe(ONE).text for name in ("new", "adapted")] == [said, said]
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, asrkit.cli; asrkit.cli.main(['--help'], standalone_mode=False); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")

@@ -1,0 +1,146 @@
+import json
+import shutil
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import asrkit
+from asrkit.storage import cached, digest
+from tests.toys import RATE, WORDS, speak
+
+SAMPLES = speak(WORDS, np.random.default_rng(0))[0]
+
+
+@pytest.fixture
+def folder(toy_model, tmp_path):
+    return shutil.copytree(toy_model, tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    "saved", sorted(Path(__file__).with_name("saved_models").iterdir()), ids=lambda path: path.name
+)
+def test_models_of_every_released_format_still_work(saved):
+    """Never make these again: they stand for the models that users have."""
+    assert asrkit.load(saved).transcribe(SAMPLES, RATE).text == " ".join(WORDS)
+
+
+def test_saving_over_a_model_leaves_only_the_new_one_and_the_users_files(folder):
+    model = asrkit.Model.load(folder)
+    changed, before = replace(model, adaptation=None), len(list(folder.iterdir()))
+    (folder / "notes.txt").write_text("mine")
+    changed.save(folder)
+    assert digest(asrkit.Model.load(folder)) == digest(changed) != digest(model)
+    assert (folder / "notes.txt").exists() and len(list(folder.iterdir())) < before
+
+
+def test_a_full_disk_leaves_the_old_model_whole(folder, monkeypatch):
+    model, calls = asrkit.Model.load(folder), iter(range(100))
+
+    def fsync(_):
+        if next(calls) == 10:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fsync)
+    with pytest.raises(OSError, match="No space"):
+        replace(model, scorer=replace(model.gmm, means=model.gmm.means + 1)).save(folder)
+    assert digest(asrkit.Model.load(folder)) == digest(model)
+
+
+@pytest.mark.parametrize("name", ["thesis.txt", "model.json"])
+def test_a_folder_of_something_else_is_refused(toy_model, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(asrkit.AsrkitError, match="not an asrkit model"):
+        asrkit.Model.load(toy_model).save(tmp_path)
+
+
+def test_a_compact_model_keeps_three_digits(toy_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("asrkit.storage.records._WORTH_NARROWING", 10)
+    model = asrkit.Model.load(toy_model)
+    model.save(tmp_path, compact=True)
+    np.testing.assert_allclose(asrkit.Model.load(tmp_path).gmm.variances, model.gmm.variances, rtol=1e-3)
+    np.testing.assert_array_equal(asrkit.Model.load(tmp_path).phones.tree.roots, model.phones.tree.roots, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"asrkit_format": 1', '"asrkit_format": 99', "upgrade"),
+        ('"type": "Weights"', '"type": "Popen"', "damaged"),
+        ('"array": "', '"array": "../', "not an array's name"),
+        ("{", "", "damaged"),
+    ],
+)
+def test_a_damaged_index_is_named(folder, old, new, message):
+    (folder / "model.json").write_text((folder / "model.json").read_text().replace(old, new))
+    with pytest.raises(asrkit.AsrkitError, match=message):
+        asrkit.load(folder)
+
+
+def test_pickled_arrays_are_never_loaded(folder):
+    np.save(next(folder.glob("means-*")), np.array([print], object), allow_pickle=True)
+    with pytest.raises(asrkit.AsrkitError, match="damaged"):
+        asrkit.load(folder)
+
+
+def with_first(array, value):
+    changed = array.copy()
+    changed.flat[:1] = value
+    return changed
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda array: array[:-1],
+        lambda array: array[..., :-1],
+        lambda array: array[None],
+        lambda array: array.astype(str),
+        lambda array: array.astype(np.float64 if array.dtype.kind != "f" else np.int32),
+        lambda array: with_first(array, np.nan if array.dtype.kind == "f" else 30_000 if array.itemsize > 1 else 1),
+        lambda array: with_first(array, -30_000 if array.itemsize > 1 else 0),
+    ],
+    ids=["rows", "columns", "axes", "text", "kind", "high", "low"],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_damaged_array_gives_an_error_or_a_result_and_never_a_crash(folder, damage):
+    refused = 0
+    for path in sorted(folder.glob("*.npy")):
+        sound = np.load(path)
+        np.save(path, damage(sound))
+        try:
+            asrkit.load(folder).transcribe(SAMPLES[:RATE], RATE)
+        except asrkit.AsrkitError:
+            refused += 1
+        np.save(path, sound)
+    assert refused >= 10
+
+
+def test_damaged_numbers_likewise(folder):
+    index, loaded = json.loads((folder / "model.json").read_text()), 0
+    waiting = [index["content"]]
+    while waiting:
+        record = waiting.pop()
+        for name, sound in record.items():
+            waiting += [sound] if isinstance(sound, dict) and "type" in sound else []
+            for record[name] in (None, -1, "x", [], 0.5):
+                (folder / "model.json").write_text(json.dumps(index))
+                with suppress(asrkit.AsrkitError):
+                    asrkit.load(folder).transcribe(SAMPLES[:RATE], RATE)
+                    loaded += 1
+            record[name] = sound
+    assert loaded < 60
+
+
+def test_the_cache_builds_once_and_survives_damage(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASRKIT_CACHE", str(tmp_path))
+    built = iter(asrkit.Weights(number) for number in range(1, 9))
+    first, second = (cached("key", [asrkit.Weights], lambda: next(built)) for _ in range(2))
+    assert first == second
+    index = next(tmp_path.rglob("model.json"))
+    index.write_bytes(index.read_bytes()[:40])
+    assert cached("key", [asrkit.Weights], lambda: next(built)) == asrkit.Weights(2)
+    monkeypatch.setenv("ASRKIT_CACHE", str(index / "cannot be a folder"))
+    assert cached("key", [asrkit.Weights], lambda: next(built)) == asrkit.Weights(3)
