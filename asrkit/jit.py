@@ -3,12 +3,15 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from asrkit.progress import log
 
@@ -35,14 +38,24 @@ def _checksum(module: str) -> int:
     return _checksums[module]
 
 
+class _QuickCache(FunctionCache):
+    """Before it loads machine code, numba's own cache imports the whole compiler, which takes 0.4 s."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+        return None
+
+
 def kernel(function: Compiled) -> Compiled:
     """Compile a function that Python calls, or one that makes arrays."""
     # numba names the cache after the function, and by itself misses an edit to a callee in another file.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # numba found no writable cache folder
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # numba found no writable cache folder
+        compiled._cache = _QuickCache(function)
+    return compiled
 
 
 def step(function: Compiled) -> Compiled:

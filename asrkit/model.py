@@ -80,6 +80,11 @@ class Model:
         return self.scorer
 
     @property
+    def first_scorer(self) -> StateScorer:
+        """The one for speech that has not been adapted."""
+        return self.adaptation.unadapted if self.adaptation else self.scorer
+
+    @property
     def frame_seconds(self) -> float:
         return self.front_end.mfcc.frame_seconds
 

@@ -1,6 +1,7 @@
 """The decision trees that tie contexts to states."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -44,12 +45,13 @@ class Tree:
     def state_count(self) -> int:
         return -int(min(self.roots.min(), self.children.min(initial=0)))
 
+    @cached_property
     def phone_of_states(self) -> np.ndarray:
         """For each state, one of the phones that share its root."""
         phones = np.zeros(self.state_count + len(self.fields), int)  # the nodes', then the states' backwards
         phones[self.roots] = np.arange(len(self.roots))[:, None]
-        for node, children in enumerate(self.children):
-            phones[children] = phones[node]
+        for node, (no, yes) in enumerate(self.children.tolist()):
+            phones[no] = phones[yes] = phones[node]
         return phones[::-1][: self.state_count]
 
     def look_alikes(self, side: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from asrkit.transcript import Word
 
 ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")
 _ROUNDING = 1e-3
-_RISK_SCALE = 0.7
+_RISK_SCALE = 0.55
 """Posteriors are too sharp at the weights that pick the best path; flatter ones pick better words."""
 
 

@@ -1,4 +1,8 @@
-"""The passes over one speaker's speech: a quick search to find the speaker's transform, then the real one."""
+"""The passes over one speaker's speech.
+
+A quick search finds the speaker's transform. The real search follows. Its words give a better transform,
+and a shift for each phone, with which its lattices are scored once more.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +16,7 @@ from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
 from asrkit.language.model import MARKERS, LanguageModel
 from asrkit.lattice import Lattice
-from asrkit.lattice.states import align_arcs
+from asrkit.lattice.states import ArcPaths, align_arcs
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
 from asrkit.recognition.passages import Passage
@@ -23,7 +27,7 @@ from asrkit.search import Beams, Decoder
 from asrkit.search.look_ahead import RankedModel
 from asrkit.search.network import Network
 from asrkit.storage import cached, digest
-from asrkit.transforms import fmllr
+from asrkit.transforms import fmllr, phone_shifts
 from asrkit.transforms.affine import AffineStatistics
 
 _MANY_WORDS = 5000
@@ -70,60 +74,49 @@ class Passes:
     decoder: Decoder
     beams: Beams = Beams()
 
-    def decode(self, speech: Sequence[Speech]) -> list[tuple[Lattice, Speech]]:
-        """Each utterance's lattice, and its speech as that was scored."""
+    def decode(self, speech: Sequence[Speech]) -> list[Lattice]:
         adaptation, scorer = self.model.adaptation, self.model.scorer
         if adaptation is None:
-            return [(self.search(scorer, each, self.beams), each) for each in speech]
-        transform = self.first_transform(adaptation, speech)
-        adapted = [each.adapted(transform) for each in speech]
-        lattices = [self.search(scorer, each, self.beams) for each in adapted]
-        if isinstance(scorer, GmmScorer):  # which can score a lattice's few states again at little cost
-            transform, _ = self._estimate(adaptation, lattices, speech, transform)
-            adapted = [each.adapted(transform) for each in speech]
-            lattices = [self.rescored(*pair, scorer) for pair in zip(lattices, adapted, strict=True)]
-        return list(zip(lattices, adapted, strict=True))
+            return [self.search(each) for each in speech]
+        transform = self._first_transform(adaptation, speech)
+        lattices = [self.search(each.adapted(transform)) for each in speech]
+        if not isinstance(scorer, GmmScorer):  # only a GMM can score a lattice's few states at little cost
+            return lattices
+        held = self.held_frames(lattices, [each.adapted(transform) for each in speech], adaptation.target)
+        transform, _ = adaptation.estimate(_end_to_end(speech), held, transform)
+        features, phones = fmllr.apply(transform, _end_to_end(speech)), self.model.phones.tree.phone_of_states
+        scorer = phone_shifts.shifted(scorer, adaptation.target, phones, features, held)
+        return self.rescored(lattices, [each.adapted(transform) for each in speech], scorer)
 
-    def first_transform(self, adaptation: fmllr.Adaptation, speech: Sequence[Speech]) -> np.ndarray:
-        quick = replace(self.beams, beam=self.beams.beam * 0.7, most_tokens=self.beams.most_tokens // 5 + 1)
-        return self.transform(adaptation, [self.search(adaptation.unadapted, each, quick) for each in speech], speech)[
-            0
-        ]
+    def adapted(self, speech: Sequence[Speech]) -> Sequence[Speech]:
+        """As the second pass hears it."""
+        if self.model.adaptation is None:
+            return speech
+        transform = self._first_transform(self.model.adaptation, speech)
+        return [each.adapted(transform) for each in speech]
+
+    def _first_transform(self, adaptation: fmllr.Adaptation, speech: Sequence[Speech]) -> np.ndarray:
+        narrow = replace(self.beams, beam=self.beams.beam * 0.7, most_tokens=self.beams.most_tokens // 5 + 1)
+        lattices = [replace(self, beams=narrow).search(each, adaptation.unadapted) for each in speech]
+        return self.transform(adaptation, lattices, speech)[0]
 
     def transform(
         self, adaptation: fmllr.Adaptation, lattices: Sequence[Lattice], speech: Sequence[Speech]
     ) -> tuple[np.ndarray, AffineStatistics]:
         """From unadapted lattices. A first transform picks better paths from them, which give a better one."""
-        transform, _ = self._estimate(adaptation, lattices, speech, None)
-        rescored = [
-            self.rescored(lattice, each.adapted(transform), adaptation.target)
-            for lattice, each in zip(lattices, speech, strict=True)
-        ]
-        return self._estimate(adaptation, rescored, speech, transform)
+        features = _end_to_end(speech)
+        transform, _ = adaptation.estimate(features, self.held_frames(lattices, speech, adaptation.unadapted))
+        adapted = [each.adapted(transform) for each in speech]
+        lattices = self.rescored(lattices, adapted, adaptation.target)
+        return adaptation.estimate(features, self.held_frames(lattices, adapted, adaptation.target), transform)
 
-    def _estimate(
-        self,
-        adaptation: fmllr.Adaptation,
-        lattices: Sequence[Lattice],
-        speech: Sequence[Speech],
-        so_far: np.ndarray | None,
-    ) -> tuple[np.ndarray, AffineStatistics]:
-        if so_far is None:
-            held = self.held_frames(lattices, speech, adaptation.unadapted)
-        else:
-            held = self.held_frames(lattices, [each.adapted(so_far) for each in speech], adaptation.target)
-        features = np.vstack([each.features for each in speech])
-        return fmllr.estimate(
-            adaptation.target, adaptation.prior, features, held, so_far, rounds=2 if so_far is None else 1
-        )
-
-    def search(self, scorer: StateScorer, speech: Speech, beams: Beams) -> Lattice:
+    def search(self, speech: Speech, scorer: StateScorer | None = None) -> Lattice:
         """If no path reaches an end, as happens with a grammar's wrong phrases, the beam widens."""
-        small = len(self.decoder.lexicon.words) < _MANY_WORDS
+        model, small = self.model, len(self.decoder.lexicon.words) < _MANY_WORDS
         for widening in (1, 3, 1000) if small else (1, 2):
-            wider = replace(beams, beam=beams.beam * widening)
+            beams = replace(self.beams, beam=self.beams.beam * widening)
             lattice = self.decoder.decode(
-                self.scores(scorer, speech), self.model.weights, wider, self.model.frame_seconds
+                self.scores(scorer or model.scorer, speech), model.weights, beams, model.frame_seconds
             )
             if lattice.complete or len(speech.features) < STATES_PER_PHONE:
                 break
@@ -138,25 +131,25 @@ class Passes:
             first += len(block)
             yield block
 
-    def rescored(self, lattice: Lattice, speech: Speech, scorer: StateScorer) -> Lattice:
-        emissions = Emissions.of(scorer, speech.features)
-        paths = align_arcs(lattice, self.decoder.lexicon, self.model.phones, emissions, self.model.frame_seconds)
-        return replace(lattice, acoustic=paths.acoustic)
+    def rescored(self, lattices: Sequence[Lattice], speech: Sequence[Speech], scorer: StateScorer) -> list[Lattice]:
+        pairs = zip(lattices, speech, strict=True)
+        return [replace(lattice, acoustic=self._paths(lattice, each, scorer).acoustic) for lattice, each in pairs]
 
     def held_frames(self, lattices: Sequence[Lattice], speech: Sequence[Speech], gmm: GmmScorer) -> Posteriors:
         """The state of each frame of speech on the best paths, with the utterances end to end."""
         frames, states, first = [], [], 0
         for lattice, each in zip(lattices, speech, strict=True):
-            emissions = Emissions.of(gmm, each.features)
-            paths = align_arcs(
-                lattice.only_best(),
-                self.decoder.lexicon,
-                self.model.phones,
-                emissions,
-                self.model.frame_seconds,
-            )
+            paths = self._paths(lattice.only_best(), each, gmm)
             spoken = ~np.isin(paths.states, self.model.phones.silence_states)
             frames.append(first + paths.owners_and_frames()[1][spoken])
             states.append(paths.states[spoken])
             first += len(each.features)
         return Posteriors(np.concatenate(frames), np.concatenate(states), np.ones(sum(map(len, frames)), np.float32))
+
+    def _paths(self, lattice: Lattice, speech: Speech, scorer: StateScorer) -> ArcPaths:
+        emissions = Emissions.of(scorer, speech.features)
+        return align_arcs(lattice, self.decoder.lexicon, self.model.phones, emissions, self.model.frame_seconds)
+
+
+def _end_to_end(speech: Sequence[Speech]) -> np.ndarray:
+    return np.vstack([each.features for each in speech])

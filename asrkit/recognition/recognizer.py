@@ -104,13 +104,8 @@ class Recognizer:
         """(frames, dimensions), normalised and adapted, as the model's scorer takes them."""
         mfcc = self.model.front_end.mfcc
         samples = np.concatenate([np.zeros(0, np.float32), *source_of(audio, sample_rate).blocks(mfcc.sample_rate)])
-        speech, adaptation = Speech(self.model.front_end(samples)), self.model.adaptation
         with workers():
-            return (
-                speech.adapted(self.transcriber.passes.first_transform(adaptation, [speech])).features
-                if adaptation
-                else speech.features
-            )
+            return self.transcriber.passes.adapted([Speech(self.model.front_end(samples))])[0].features
 
     def decode_scores(self, log_likelihoods: np.ndarray) -> Transcript:
         """From your own (frames, states) scores."""

@@ -32,7 +32,7 @@ class Rival:
         )
 
     def shortfall(self, lattice: Lattice, speech: Speech) -> float:
-        free = self.passes.search(self.passes.model.scorer, speech, self.passes.beams)
+        free = self.passes.search(speech)
         arcs = lattice.best_arcs()
         spoken = arcs[lattice.words[arcs] != NO_WORD]
         frames = (

@@ -138,9 +138,8 @@ class Stream:
         search = self._search = self._search or Search(passes.decoder, model.weights, passes.beams, model.frame_seconds)
         first = max(0, search.frames - model.front_end.context - model.scorer.context)
         speech, _ = self._speech(first)
-        scorer = model.adaptation.unadapted if model.adaptation else model.scorer
         fresh = slice(search.frames - first, len(speech.features) - margin)
-        scores = np.vstack(list(passes.scores(scorer, speech)))[fresh]
+        scores = np.vstack(list(passes.scores(model.first_scorer, speech)))[fresh]
         for block in np.split(scores, range(_PAUSE_CHECK_FRAMES, len(scores), _PAUSE_CHECK_FRAMES)):
             search.advance(block)
             self._paused_frames = self._paused_frames + len(block) if search.is_pausing() else 0
@@ -154,7 +153,8 @@ class Stream:
             prior = adaptation.prior + voice if voice else adaptation.prior
             transform, heard = self._passes.transform(replace(adaptation, prior=prior), [lattice], [speech])
             speech, voice = speech.adapted(transform), heard + voice if voice else heard
-        result = self._transcriber.read(self._passes.rescored(lattice, speech, self._model.scorer), speech, self._start)
+        (lattice,) = self._passes.rescored([lattice], [speech], self._model.scorer)
+        result = self._transcriber.read(lattice, speech, self._start)
         if result.words:
             self._mean = mean.at_most(REMEMBERED_FRAMES)
             self._voice = voice.scaled_to(REMEMBERED_FRAMES) if voice and voice.count > REMEMBERED_FRAMES else voice

@@ -48,10 +48,13 @@ class Transcriber:
         return [results[number] for number in range(len(sources))]
 
     def _together(self, together: list[Passage]) -> list[Transcript]:
-        decoded = self.passes.decode(Speech.of_speaker(self.passes.model, together))
+        speech = Speech.of_speaker(self.passes.model, together)
+        if self.rival:  # adapting to the grammar's phrase would make any speech sound like it
+            speech = list(self.rival.passes.adapted(speech))
+        lattices = map(self.passes.search, speech) if self.rival else self.passes.decode(speech)
         return [
-            replace(self.read(*each, passage.start), end=passage.end)
-            for passage, each in zip(together, decoded, strict=True)
+            replace(self.read(lattice, each, passage.start), end=passage.end)
+            for lattice, each, passage in zip(lattices, speech, together, strict=True)
         ]
 
     def read(self, lattice: Lattice, speech: Speech | None, start: float = 0.0) -> Transcript:

@@ -69,12 +69,8 @@ class GmmScorer:
 
     @cached_property
     def packed(self) -> Mixtures:
-        slopes = np.empty((len(self.means), 2 * self.dimensions), np.float32)
-        scales = 1 / np.sqrt(2 * self.variances)
-        slopes[:, 0::2], slopes[:, 1::2] = scales, scales * self.means
-        constants = np.log(self.weights) + np.log(scales).sum(axis=1) - self.dimensions / 2 * np.log(np.pi)
-        offsets = self.offsets.astype(np.int64)
-        return Mixtures(offsets, constants.astype(np.float32), slopes, int(np.diff(offsets).max()))
+        constants, slopes = _pack(*(plain(part, np.float32) for part in (self.weights, self.means, self.variances)))
+        return Mixtures(plain(self.offsets, np.int64), constants, slopes, int(np.diff(self.offsets).max()))
 
     def checked(self, features: np.ndarray) -> np.ndarray:
         """The features as the kernels need them."""
@@ -85,6 +81,23 @@ class GmmScorer:
         scores = np.empty((len(features), self.state_count), np.float32)
         _score_all(self.packed, self.checked(features), scores)
         return scores
+
+
+@kernel
+def _pack(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, dimensions = means.shape
+    constants, slopes = np.empty(count, np.float32), np.empty((count, 2 * dimensions), np.float32)
+    for g in range(count):
+        constant = 0.0
+        for first in range(0, dimensions, 8):  # one logarithm serves as many scales as cannot overflow
+            product = 1.0
+            for d in range(first, min(first + 8, dimensions)):
+                scale = 1 / np.sqrt(2 * variances[g, d])
+                slopes[g, 2 * d], slopes[g, 2 * d + 1] = scale, scale * means[g, d]
+                product *= scale
+            constant += np.log(product)
+        constants[g] = constant + np.log(weights[g]) - dimensions / 2 * np.log(np.pi)
+    return constants, slopes
 
 
 @kernel

@@ -120,7 +120,7 @@ def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon
     lattice = Lattice(lexicon.words, weights=weights, complete=True, **fields)
     paths = align_arcs(lattice, lexicon, phones, Emissions.of(gmm, features), frame_seconds=1)
     owners, frames = paths.owners_and_frames()
-    phone_of = phones.tree.phone_of_states().astype(np.int16)
+    phone_of = phones.tree.phone_of_states.astype(np.int16)
     said = phone_of[paths.states]
     errors = np.bincount(owners[(said != phone_of[reference][frames]) & (said != SILENCE)], minlength=len(paths.starts))
     boosted = replace(lattice, acoustic=paths.acoustic, language=lattice.language - BOOST * errors[paths.of_arc])

@@ -27,7 +27,7 @@ FLAT_START_FRAMES = 150_000
 LDA_CONTEXT, LDA_DIMENSIONS = 4, 40
 MLLT_FRAMES = 300_000
 PRIOR_FRAMES = 200.0
-"""How many frames the training speakers count as, in the estimate of one speaker's transform."""
+"""How many frames the prior counts as, in the estimate of one speaker's transform."""
 
 
 class Size(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
 from asrkit.language import LanguageModel, estimate, read_arpa
 from asrkit.lexicon import Lexicon, read_lexicon
@@ -95,7 +96,7 @@ def train(
         done, resumed = checkpoints.latest([stage.name for stage in plan])
         model = resumed or model
         last_plain = [stage for stage in plan if not stage.discriminative][-1]
-        failures = []
+        failures: list[Problem] = []
         for stage in plan[done:]:
             began = time.monotonic()
             speech = TrainingSpeech(everything if stage.discriminative else prepared.shards, viterbi)

@@ -53,8 +53,8 @@ def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: Lan
 
 
 def _decode(batch: list[tuple[list[str], np.ndarray]], passes: Passes) -> list[Heard]:
-    decoded = passes.decode([Speech(features) for _, features in batch])
-    return [([fold(word) for word in words], lattice) for (words, _), (lattice, _) in zip(batch, decoded, strict=True)]
+    lattices = passes.decode([Speech(features) for _, features in batch])
+    return [([fold(word) for word in words], lattice) for (words, _), lattice in zip(batch, lattices, strict=True)]
 
 
 def word_errors(heard: Sequence[Heard], weights: Weights) -> int:

@@ -1,7 +1,7 @@
 """fMLLR: the affine map that makes one speaker's features fit the model best.
 
 A full matrix has 1,640 numbers, far more than a short clip can tell. So a speaker's statistics are topped
-up with those of the training speakers together, which on their own ask for no change.
+up with those of speech drawn from the model itself, which on their own ask for no change.
 """
 
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Adaptation:
     target: GmmScorer
     """What transformed features should fit."""
     prior: AffineStatistics
-    """The statistics of the training speakers together, scaled to the frames that they count as."""
+    """The statistics that top up a speaker's, scaled to the frames that they count as."""
 
     def __post_init__(self) -> None:
         dimensions = self.target.dimensions
@@ -47,9 +47,11 @@ class Adaptation:
         require(self.prior.linear.shape == (dimensions, dimensions + 1), "a prior for the transform")
         require(np.isfinite(self.prior.quadratic).all() and np.isfinite(self.prior.linear).all(), "a finite prior")
 
-    def transform(self, features: np.ndarray, held: Posteriors, initial: np.ndarray | None = None) -> np.ndarray:
-        """A speaker's transform, from frames of speech that each belong to one state."""
-        return estimate(self.target, self.prior, features, held, initial)[0]
+    def estimate(
+        self, features: np.ndarray, held: Posteriors, so_far: np.ndarray | None = None
+    ) -> tuple[np.ndarray, AffineStatistics]:
+        """A speaker's transform and statistics, from frames of speech that each belong to one state."""
+        return estimate(self.target, self.prior, features, held, so_far, rounds=2 if so_far is None else 1)
 
 
 def estimate(

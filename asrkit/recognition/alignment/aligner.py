@@ -107,7 +107,7 @@ class Aligner:
             return placements
         states = np.concatenate([placement.states for placement in placements])
         held = Posteriors(np.arange(len(states)), states, np.ones(len(states), np.float32)).select(states >= 0)
-        transform = self.model.adaptation.transform(np.vstack([each.features for each in speech]), held)
+        transform, _ = self.model.adaptation.estimate(np.vstack([each.features for each in speech]), held)
         return place_all((each.adapted(transform) for each in speech), self._judges[1])
 
     def _place_long(self, script: _Script, parts: list[Passage]) -> Iterable[tuple[int, int, Placement]]:
@@ -180,10 +180,10 @@ def _listen(passage: Passage, passes: Passes) -> tuple[Speech, list[tuple[str, i
     """A passage's adapted speech, and the words heard in it with their frames."""
     model = passes.model
     (speech,) = Speech.of_speaker(model, [passage])
-    lattice = passes.search(model.adaptation.unadapted if model.adaptation else model.scorer, speech, passes.beams)
+    lattice = passes.search(speech, model.first_scorer)
     if model.adaptation:
         held = passes.held_frames([lattice], [speech], model.adaptation.unadapted)
-        speech = speech.adapted(model.adaptation.transform(speech.features, held))
+        speech = speech.adapted(model.adaptation.estimate(speech.features, held)[0])
     frames = [(word.word, word.start or 0, word.end or 0) for word in lattice.best_path()]
     return speech, [
         (word, round(start / model.frame_seconds), round(end / model.frame_seconds)) for word, start, end in frames

@@ -1,0 +1,19 @@
+site_name: asrkit
+nav:
+  - index.md
+  - transcribing.md
+  - aligning.md
+  - commands.md
+  - grammars.md
+  - training.md
+  - new-language.md
+  - language-models.md
+  - estimators.md
+  - pictures.md
+  - cluster.md
+  - reference.md
+  - formats.md
+  - bundled-model.md
+  - results.md
+  - performance.md
+  - architecture.md
