@@ -5,7 +5,7 @@ import os
 
 
 def run() -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # asrkit has its own threads, and idle ones of BLAS spin
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")  # asrkit has its own threads, and idle ones spin
     gc.set_threshold(50_000)  # imports make many objects, and no garbage
     from asrkit.cli import main
 

@@ -64,14 +64,8 @@ class Model:
         require(self.scorer.state_count == self.phones.state_count, "a score for each state")
         require(self.lexicon.phone_names == self.phones.names, "the lexicon to use the model's phones")
         if self.adaptation is not None:
-            require(
-                self.adaptation.target.state_count == self.phones.state_count,
-                "the same states in both passes",
-            )
-            require(
-                self.adaptation.target.dimensions == self.front_end.dimensions,
-                "the front end to fit the model",
-            )
+            require(self.adaptation.target.state_count == self.phones.state_count, "the same states in both passes")
+            require(self.adaptation.target.dimensions == self.front_end.dimensions, "the front end to fit the model")
 
     @property
     def gmm(self) -> GmmScorer:
@@ -129,9 +123,7 @@ class Model:
                 probabilities[number] = learned.get((word, entry.phones), (1, self._usual_pause, 1, 1))
         return replace(self, lexicon=self.phones.bind(replace(lexicon, probabilities=probabilities)))
 
-    def lexicon_of(
-        self, words: Iterable[str], own: Mapping[str, Sequence[Entry]] | None = None, quiet: bool = False
-    ) -> Lexicon:
+    def lexicon_of(self, words: Iterable[str], own: Mapping[str, Sequence[Entry]] | None = None) -> Lexicon:
         """Just these words, spelled as given. Unknown ones are guessed or, failing that, left out.
 
         `own` has pronunciations by folded word, which go before the lexicon's.
@@ -140,16 +132,14 @@ class Model:
         numbers = {word: None if fold(word) in own else self.lexicon.vocabulary.find(word) for word in words}
         known = {word: number for word, number in numbers.items() if number is not None}
         others = {word: own.get(fold(word)) or self.pronounce(word) for word in numbers if word not in known}
-        if not quiet and (
-            guessed := [
-                word for word in others if self.pronouncer and word.isalpha() and others[word] and fold(word) not in own
-            ]
-        ):
-            log.info(f"Guessed the pronunciation of {some(guessed, 'word')}")
         if hopeless := [word for word, entries in others.items() if not entries]:
             log.warning(f"Found no pronunciation for {some(hopeless, 'word')}")
         lexicon = self.lexicon.select(np.array(list(known.values()), int), list(known))
         return lexicon.extended(entry._replace(word=word) for word, entries in others.items() for entry in entries)
+
+    def report_guesses(self, words: Iterable[str]) -> None:
+        if self.pronouncer and (unknown := [word for word in words if word not in self.lexicon]):
+            log.info(f"Guessing the pronunciation of {some(unknown, 'word')}")
 
     def pronounce(self, phrase: str) -> list[Entry]:
         """The likeliest ways to say any text, such as an unknown word, a number or several words, as one word."""
@@ -158,10 +148,8 @@ class Model:
         for readings in islice(product(*(token.readings for token in tokens)), MOST_VARIANTS):
             choices = [self.lexicon.entries(word) or self._guess(word) for word in chain(*readings)]
             for parts in islice(product(*choices), MOST_VARIANTS):
-                phones, probability = (
-                    chain(*(part.phones for part in parts)),
-                    prod(part.probability for part in parts),
-                )
+                phones = chain(*(part.phones for part in parts))
+                probability = prod(part.probability for part in parts)
                 entries.append(Entry(phrase, tuple(phones), max(probability, 1e-6), self._usual_pause))
         return [entry for entry in entries if entry.phones]
 

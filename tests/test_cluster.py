@@ -40,11 +40,7 @@ def everything(corpus):
     model = asrkit.train(corpus, until="mono")
     recognizer = asrkit.load(model)
     fitted = asrkit.fit(corpus, model, "ridge")
-    return (
-        digest(model, fitted),
-        list(recognizer.transcribe_corpus(corpus)),
-        list(recognizer.align_corpus(corpus)),
-    )
+    return (digest(model, fitted), list(recognizer.transcribe_corpus(corpus)), list(recognizer.align_corpus(corpus)))
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, toy_corpus, monkeypatch):

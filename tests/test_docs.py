@@ -12,7 +12,10 @@ import pytest
 import asrkit
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("transcribing", "aligning", "commands", "training", "reference"))]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("transcribing", "aligning", "commands", "training", "reference")),
+]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -11,14 +11,7 @@ from asrkit.lexicon import Entry, Lexicon
 from asrkit.scorers.gmm import GmmScorer
 
 RATE, NOISE = 16000, 0.008
-CHORDS = {
-    "a": (700, 1200),
-    "i": (300, 2300),
-    "u": (350, 800),
-    "m": (250, 1600),
-    "s": (4000, 5500),
-    "k": (1800, 3000),
-}
+CHORDS = {"a": (700, 1200), "i": (300, 2300), "u": (350, 800), "m": (250, 1600), "s": (4000, 5500), "k": (1800, 3000)}
 WORDS = ("mask", "kim", "sumi", "a", "ku", "asu")
 
 
@@ -41,10 +34,7 @@ def random_phones(rng, names=("a", "b", "c"), splits=25):
     roots, children = np.split(np.array(links, np.int32), [flat.tree.roots.size])
     fields = rng.choice([LEFT, RIGHT, LEFT, RIGHT, CENTRE, POSITION], splits).astype(np.int32)
     tree = Tree(
-        roots.reshape(-1, 3),
-        fields,
-        rng.random((splits, max(4, len(flat.names)))) < 0.5,
-        children.reshape(-1, 2),
+        roots.reshape(-1, 3), fields, rng.random((splits, max(4, len(flat.names)))) < 0.5, children.reshape(-1, 2)
     )
     return PhoneSet(flat.names, tree, rng.uniform(0.2, 0.8, tree.state_count).astype(np.float32))
 
@@ -98,10 +88,7 @@ def write_corpus(folder, speakers=4, utterances=15, seed=0):
         (folder / f"s{speaker}").mkdir(parents=True)
         pitch = rng.uniform(0.95, 1.05)
         for number in range(utterances):
-            words, path = (
-                rng.choice(WORDS, rng.integers(2, 7)),
-                folder / f"s{speaker}" / f"s{speaker}-{number}.wav",
-            )
+            words, path = (rng.choice(WORDS, rng.integers(2, 7)), folder / f"s{speaker}" / f"s{speaker}-{number}.wav")
             soundfile.write(path, speak(words, rng, pitch)[0], RATE)
             path.with_suffix(".txt").write_text(" ".join(words))
     return folder

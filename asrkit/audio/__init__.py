@@ -4,12 +4,4 @@ from asrkit.audio.files import AUDIO_SUFFIXES, AudioInfo, audio_info, read_audio
 from asrkit.audio.samples import as_samples
 from asrkit.audio.stream import read_stream
 
-__all__ = [
-    "AUDIO_SUFFIXES",
-    "AudioInfo",
-    "as_samples",
-    "audio_info",
-    "read_audio",
-    "read_blocks",
-    "read_stream",
-]
+__all__ = ["AUDIO_SUFFIXES", "AudioInfo", "as_samples", "audio_info", "read_audio", "read_blocks", "read_stream"]

@@ -32,22 +32,14 @@ def audio_info(path: str | Path) -> AudioInfo:
 
 
 def read_audio(
-    path: str | Path,
-    sample_rate: int,
-    start: float = 0.0,
-    end: float | None = None,
-    channel: int | None = None,
+    path: str | Path, sample_rate: int, start: float = 0.0, end: float | None = None, channel: int | None = None
 ) -> np.ndarray:
     """The samples from `start` to `end` seconds, of one channel (counted from 1) or the mix of all."""
     return join(read_blocks(path, sample_rate, start, end, channel))
 
 
 def read_blocks(
-    path: str | Path,
-    sample_rate: int,
-    start: float = 0.0,
-    end: float | None = None,
-    channel: int | None = None,
+    path: str | Path, sample_rate: int, start: float = 0.0, end: float | None = None, channel: int | None = None
 ) -> Iterator[np.ndarray]:
     """The samples of `read_audio`, at most a few seconds at a time."""
     if not 0 <= start <= (start if end is None else end) < math.inf:

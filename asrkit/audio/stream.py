@@ -16,28 +16,8 @@ from asrkit.errors import AsrkitError
 _NAME = "standard input"
 _CHUNK_BYTES = 2**13
 _MAX_HEADER_BYTES = 2**24
-_SAMPLE_BYTES = {
-    "PCM_U8": 1,
-    "ULAW": 1,
-    "ALAW": 1,
-    "PCM_16": 2,
-    "PCM_24": 3,
-    "PCM_32": 4,
-    "FLOAT": 4,
-    "DOUBLE": 8,
-}
-_SIGNATURES = (
-    b"fLaC",
-    b"OggS",
-    b"ID3",
-    b"\x1aE\xdf\xa3",
-    b"FORM",
-    b".snd",
-    b"caff",
-    b"#!AMR",
-    b"RIFX",
-    b"NIST_1A",
-)
+_SAMPLE_BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_SIGNATURES = (b"fLaC", b"OggS", b"ID3", b"\x1aE\xdf\xa3", b"FORM", b".snd", b"caff", b"#!AMR", b"RIFX", b"NIST_1A")
 
 
 def read_stream(

@@ -11,11 +11,7 @@ from asrkit.cli import options
 @options.corpora
 @options.model
 @click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
-    required=True,
-    help="The .npz file to write.",
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The .npz file to write."
 )
 @options.encoding
 @options.channel

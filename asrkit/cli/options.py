@@ -11,10 +11,7 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW = click.Path(path_type=Path)
 
 encoding = click.option(
-    "--encoding",
-    default="utf-8",
-    metavar="NAME",
-    help="Of text files without a byte-order mark.  [default: utf-8]",
+    "--encoding", default="utf-8", metavar="NAME", help="Of text files without a byte-order mark.  [default: utf-8]"
 )
 channel = click.option("--channel", type=click.IntRange(1), help="Use only this channel, counted from 1.")
 allow_pipes = click.option("--allow-pipes", is_flag=True, help="Run the shell commands in wav.scp.")

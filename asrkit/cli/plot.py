@@ -21,17 +21,10 @@ def _picture_file(_context: click.Context, _option: click.Parameter, path: Path)
 
 
 _output = click.option(
-    "--output",
-    "-o",
-    type=options.NEW,
-    required=True,
-    callback=_picture_file,
-    help="A .png, .svg or .pdf file.",
+    "--output", "-o", type=options.NEW, required=True, callback=_picture_file, help="A .png, .svg or .pdf file."
 )
 _text = click.option(
-    "--text",
-    type=options.EXISTING_FILE,
-    help="What is said.  [default: the text beside AUDIO, or what is heard]",
+    "--text", type=options.EXISTING_FILE, help="What is said.  [default: the text beside AUDIO, or what is heard]"
 )
 
 

@@ -78,18 +78,10 @@ class Listening:
                 yield result
 
     def protected(self, corpus: "Corpus | None", *more: Path | None) -> list[Path | None]:
-        return [
-            *(corpus.files if corpus else ()),
-            *(self.given[name] for name in ("model", "lexicon", "lm")),
-            *more,
-        ]
+        return [*(corpus.files if corpus else ()), *(self.given[name] for name in ("model", "lexicon", "lm")), *more]
 
     def write(
-        self,
-        transcripts: Iterable["Transcript"],
-        protected: list[Path | None],
-        usual: str,
-        phones: bool = False,
+        self, transcripts: Iterable["Transcript"], protected: list[Path | None], usual: str, phones: bool = False
     ) -> None:
         from asrkit.corpus.manifest import is_manifest
         from asrkit.output import format_for, write_transcripts

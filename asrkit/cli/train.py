@@ -13,10 +13,7 @@ from asrkit.cli import options
 @options.lexicon
 @options.lm
 @click.option(
-    "--until",
-    type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]),
-    default="mmi",
-    help="Stop after this stage.",
+    "--until", type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]), default="mmi", help="Stop after this stage."
 )
 @click.option("--language", metavar="CODE", help="In which to read out numbers, such as it or ru. English needs none.")
 @click.option("--states", type=click.IntRange(1), help="At most this many.  [default: by the amount of speech]")

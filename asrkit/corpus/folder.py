@@ -17,16 +17,7 @@ TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid")
 
 _NOT_TRANSCRIPTS = {"readme", "license", "licence", "copying", "lexicon", "dictionary"}
 _ALIGNED_TIER = re.compile(r"(?:(?P<speaker>.+) - )?(?P<kind>word|phone|gap)s?", re.IGNORECASE | re.DOTALL)
-_UNNAMED_TIERS = {
-    "",
-    "text",
-    "transcript",
-    "transcription",
-    "utterance",
-    "utterances",
-    "sentence",
-    "sentences",
-}
+_UNNAMED_TIERS = {"", "text", "transcript", "transcription", "utterance", "utterances", "sentence", "sentences"}
 _PAUSES = {"sil", "sp", "<sil>", "<eps>"}
 _TIMED_LABEL = re.compile(r"^[ \t]*+[\d.]++[ \t]++[\d.]++[ \t]++(\S.*)$", re.MULTILINE)
 

@@ -106,10 +106,7 @@ def _table_rows(path: Path, encoding: str) -> Iterator[Row]:
         if any(cells[len(headings) :]):
             raise AsrkitError(f"more cells than headings: put text that holds {delimiter!r} in quotes", path, line)
         if any(cells) and cells != headings:
-            yield (
-                line,
-                {key: cells[index] for key, index in columns.items() if cells[index : index + 1] > [""]},
-            )
+            yield (line, {key: cells[index] for key, index in columns.items() if cells[index : index + 1] > [""]})
 
 
 def _header(text: str, path: Path) -> tuple[int, str, list[str]]:

@@ -79,12 +79,7 @@ class Mfcc:
 
     @classmethod
     def librosa(
-        cls,
-        sample_rate: int = 22050,
-        coefficients: int = 20,
-        bands: int = 128,
-        length: int = 2048,
-        shift: int = 512,
+        cls, sample_rate: int = 22050, coefficients: int = 20, bands: int = 128, length: int = 2048, shift: int = 512
     ) -> Self:
         """As the transpose of `librosa.feature.mfcc`, whose `n_fft` is `length` here."""
         from librosa.filters import mel
@@ -135,20 +130,11 @@ class Mfcc:
         for first in range(0, count, _FRAMES_AT_ONCE):
             frames = buffer[: count - first]
             _cut_frames(
-                samples[first * self.shift :],
-                self.shift,
-                self.remove_dc,
-                self.preemphasis,
-                self.window,
-                frames,
+                samples[first * self.shift :], self.shift, self.remove_dc, self.preemphasis, self.window, frames
             )
             # Unscaled, numpy would compute in double precision.
             parts = np.fft.rfft(frames, norm="forward").view(np.float32)
-            np.matmul(
-                np.square(parts, out=parts),
-                self._interleaved_filters,
-                out=energies[first : first + len(frames)],
-            )
+            np.matmul(np.square(parts, out=parts), self._interleaved_filters, out=energies[first : first + len(frames)])
         energies *= self._fft_size**2
         return energies
 
@@ -170,12 +156,7 @@ def _cosines(coefficients: int, bands: int) -> np.ndarray:
 
 @kernel
 def _cut_frames(
-    samples: np.ndarray,
-    shift: int,
-    remove_dc: bool,
-    preemphasis: float,
-    window: np.ndarray,
-    frames: np.ndarray,
+    samples: np.ndarray, shift: int, remove_dc: bool, preemphasis: float, window: np.ndarray, frames: np.ndarray
 ) -> None:
     length, lean = len(window), np.float32(preemphasis)
     for t in range(len(frames)):

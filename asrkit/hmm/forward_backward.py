@@ -166,13 +166,7 @@ def _flow_backward(
 
 @kernel
 def _occupy(
-    graph: StateGraph,
-    emissions: Emissions,
-    start: int,
-    beam: float,
-    best_path: bool,
-    scale: float,
-    least_weight: float,
+    graph: StateGraph, emissions: Emissions, start: int, beam: float, best_path: bool, scale: float, least_weight: float
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     length, scratch = len(emissions.frames), new_scratch(emissions, np.int64(1))
     # A slot counts only if it points into the current frame at a cell of its node, so it needs no clearing.
@@ -209,11 +203,9 @@ def _occupy(
     for t in range(length):
         for j in range(bounds[t + 1], bounds[t + 2]):
             if cells[j].gamma > least_weight:
-                frames[count], nodes[count], weights[count], kept_stays[count] = (
-                    t,
-                    cells[j].node,
-                    cells[j].gamma,
-                    stays[j],
-                )
+                frames[count] = t
+                nodes[count] = cells[j].node
+                weights[count] = cells[j].gamma
+                kept_stays[count] = stays[j]
                 count += 1
     return log_likelihood + np.log(ended), frames, nodes, weights, kept_stays

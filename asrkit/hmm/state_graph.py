@@ -23,12 +23,7 @@ class StateGraph(NamedTuple):
 
     @classmethod
     def from_edges(
-        cls,
-        states: np.ndarray,
-        sources: np.ndarray,
-        targets: np.ndarray,
-        probabilities: np.ndarray,
-        final: np.ndarray,
+        cls, states: np.ndarray, sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, final: np.ndarray
     ) -> Self:
         order = np.argsort(sources, kind="stable")
         offsets = offsets_by_row(sources, len(final))
@@ -84,11 +79,9 @@ def expand(
     after = np.unique(np.append(_key(sources, phones), _key(words.finals, SILENCE)))
     with_left, lefts = join(sources, before // MOST_PHONES)
     with_both, rights = join(targets[with_left], after // MOST_PHONES)
-    copied, left, right = (
-        with_left[with_both],
-        before[lefts[with_both]] % MOST_PHONES,
-        after[rights] % MOST_PHONES,
-    )
+    copied = with_left[with_both]
+    left = before[lefts[with_both]] % MOST_PHONES
+    right = after[rights] % MOST_PHONES
     phone = phones[copied]
     contexts = pack(left, phone, right, positions_in_words(offsets)[copied])
     states = phone_set.tree.states(contexts)

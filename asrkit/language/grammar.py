@@ -8,17 +8,7 @@ from typing import Self
 
 from asrkit.errors import AsrkitError, require
 from asrkit.language.determinisation import determinise
-from asrkit.language.expansions import (
-    FIRST,
-    LAST,
-    MAX_PARTS,
-    Automaton,
-    Choice,
-    Expansion,
-    GrammarError,
-    Route,
-    Series,
-)
+from asrkit.language.expansions import FIRST, LAST, MAX_PARTS, Automaton, Choice, Expansion, GrammarError, Route, Series
 from asrkit.language.model import LanguageModel
 from asrkit.language.sentences import written_words
 from asrkit.text import fold, read_text

@@ -6,17 +6,7 @@ from math import inf, log
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from asrkit.language.expansions import (
-    NULL,
-    VOID,
-    Choice,
-    Expansion,
-    GrammarError,
-    Reference,
-    Repeat,
-    Series,
-    Tag,
-)
+from asrkit.language.expansions import NULL, VOID, Choice, Expansion, GrammarError, Reference, Repeat, Series, Tag
 from asrkit.language.sentences import written_words
 
 MAX_CHARACTERS = 2_000_000

@@ -33,10 +33,7 @@ def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
     cuts = cuts[np.diff(graph.sources[cuts] // _NODES_AT_ONCE, prepend=0) > 0]
     for first, end in zip([0, *cuts.tolist()], [*cuts.tolist(), len(graph.sources)], strict=True):
         sources, targets = (nodes[first:end] - graph.sources[first] for nodes in (graph.sources, graph.targets))
-        yield (
-            first,
-            Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end]),
-        )
+        yield (first, Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end]))
 
 
 def _slots(graph: Graph) -> Iterator[Slot]:
@@ -56,8 +53,7 @@ def _slots(graph: Graph) -> Iterator[Slot]:
             break
     for slot in np.flatnonzero(shares[:, 0] < 1 - _LEAST_SHARE):
         rivals = sorted(
-            np.flatnonzero(shares[slot] >= min(_LEAST_SHARE, shares[slot].max())),
-            key=lambda word: -shares[slot, word],
+            np.flatnonzero(shares[slot] >= min(_LEAST_SHARE, shares[slot].max())), key=lambda word: -shares[slot, word]
         )
         yield [(int(arcs[slot, word]) if word else -1, min(1.0, float(shares[slot, word]))) for word in rivals]
 

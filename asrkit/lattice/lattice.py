@@ -61,8 +61,7 @@ class Lattice:
     def __post_init__(self) -> None:
         require(len({getattr(self, name).shape for name in ARC_FIELDS}) == 1, "as many of each field as arcs")
         require(
-            are_indices(self.sources, len(self.times)) and are_indices(self.targets, len(self.times)),
-            "known nodes",
+            are_indices(self.sources, len(self.times)) and are_indices(self.targets, len(self.times)), "known nodes"
         )
         require((self.sources < self.targets).all() and (np.diff(self.sources) >= 0).all(), "arcs in order")
         require(are_indices(self.words, len(self.vocabulary), NO_WORD), "known words")

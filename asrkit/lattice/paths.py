@@ -67,10 +67,8 @@ def best_arcs(graph: Graph) -> np.ndarray:
 
 def cheapest_sequences(graph: Graph, count: int) -> list[tuple[tuple[int, ...], float]]:
     """A* over word prefixes. Each holds all the nodes that it reaches, so no sequence is found twice."""
-    remaining, offsets = (
-        costs_to_end(graph).tolist(),
-        offsets_by_row(graph.sources, graph.node_count).tolist(),
-    )
+    remaining = costs_to_end(graph).tolist()
+    offsets = offsets_by_row(graph.sources, graph.node_count).tolist()
     arcs = list(zip(graph.targets.tolist(), graph.words.tolist(), graph.costs.tolist(), strict=True))
     found: list[tuple[tuple[int, ...], float]] = []
     queue: list[tuple[float, tuple[int, ...], bool, dict[int, float]]] = [(remaining[0], (), False, {0: 0.0})]

@@ -83,10 +83,8 @@ def _align(
     scratch = new_scratch(emissions, np.int64(8))
     costs, paths = np.zeros(len(starts)), np.zeros(path_offsets[-1], np.int32)
     for arc in range(len(starts)):
-        chain, path = (
-            chains[offsets[arc] : offsets[arc + 1]],
-            paths[path_offsets[arc] : path_offsets[arc + 1]],
-        )
+        chain = chains[offsets[arc] : offsets[arc + 1]]
+        path = paths[path_offsets[arc] : path_offsets[arc + 1]]
         spare = len(path) - len(chain)
         if spare < 0:  # the arc that closes a path, which holds no frame
             continue

@@ -50,11 +50,6 @@ class Keywords:
                 ):
                     words = transcript.words[first : first + length]
                     found.append(
-                        Word(
-                            phrase,
-                            words[0].start,
-                            words[-1].end,
-                            min(word.confidence or 0.0 for word in words),
-                        )
+                        Word(phrase, words[0].start, words[-1].end, min(word.confidence or 0.0 for word in words))
                     )
         return replace(transcript, words=tuple(found))

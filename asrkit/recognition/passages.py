@@ -76,10 +76,8 @@ def passages(blocks: Iterable[np.ndarray], mfcc: Mfcc) -> Iterator[Passage]:
 
 def _deepest_pause(samples: np.ndarray, mfcc: Mfcc) -> int:
     frames = samples[: len(samples) // mfcc.shift * mfcc.shift].reshape(-1, mfcc.shift)
-    loudness, first = (
-        np.sqrt(frames.std(axis=1, dtype=np.float64)),
-        int(SHORTEST_SECONDS / mfcc.frame_seconds),
-    )
+    loudness = np.sqrt(frames.std(axis=1, dtype=np.float64))
+    first = int(SHORTEST_SECONDS / mfcc.frame_seconds)
     first += int(_moving_average(loudness[first:], _PAUSE_FRAMES).argmin())
     # The pause may be shorter than that window, so a narrower one finds it within.
     first += int(_moving_average(loudness[first : first + _PAUSE_FRAMES], _SHORT_PAUSE_FRAMES).argmin())

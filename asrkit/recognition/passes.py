@@ -19,6 +19,7 @@ from asrkit.lattice import Lattice
 from asrkit.lattice.states import ArcPaths, align_arcs
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
+from asrkit.progress import log, some
 from asrkit.recognition.passages import Passage
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.posteriors import Posteriors
@@ -27,6 +28,7 @@ from asrkit.search import Beams, Decoder
 from asrkit.search.look_ahead import RankedModel
 from asrkit.search.network import Network
 from asrkit.storage import cached, digest
+from asrkit.text import fold
 from asrkit.transforms import fmllr, phone_shifts
 from asrkit.transforms.affine import AffineStatistics
 
@@ -40,7 +42,14 @@ def build_decoder(
     model: Model, language_model: LanguageModel, own_words: Mapping[str, Sequence[Entry]] | None = None
 ) -> Decoder:
     def build() -> Decoder:
-        lexicon = model.lexicon_of(language_model.words[len(MARKERS) :], own_words)
+        words, own = language_model.words[len(MARKERS) :], own_words or {}
+        unknown = [word for word in words if word not in model.lexicon and fold(word) not in own]
+        if model.pronouncer and len(unknown) > max(_MANY_WORDS, len(words) // 2):  # a small lexicon is meant as a limit
+            log.warning(f"Left out of the language model, since the lexicon lacks them, {some(unknown, 'word')}")
+            words = tuple(sorted(set(words).difference(unknown)))
+        else:
+            model.report_guesses(filter(str.isalpha, unknown))
+        lexicon = model.lexicon_of(words, own)
         if not lexicon.words:
             raise AsrkitError("none of the words to recognise can be pronounced with this model")
         return Decoder.build(model.phones, lexicon, language_model)

@@ -82,10 +82,7 @@ class Recognizer:
         )
         if not entries:
             raise AsrkitError(f"found no pronunciation for {word!r}: give its phones")
-        self._own_words[fold(word)] = [
-            *entries,
-            *self._own_words.get(fold(word), self.model.lexicon.entries(word)),
-        ]
+        self._own_words[fold(word)] = [*entries, *self._own_words.get(fold(word), self.model.lexicon.entries(word))]
         self.__dict__.pop("_dictation_passes", None)
         self.set_grammar(self.grammar)
 
@@ -111,8 +108,7 @@ class Recognizer:
         """From your own (frames, states) scores."""
         passes, model = self.transcriber.passes, self.model
         return self.transcriber.read(
-            passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds),
-            None,
+            passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds), None
         )
 
     def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
@@ -170,8 +166,7 @@ class Recognizer:
     def _spotter(self, phrases: Sequence[str], false_alarms: float) -> tuple[Keywords, Transcriber]:
         keywords = Keywords(self.model, phrases)
         return keywords, Transcriber(
-            self._passes_for(keywords.expected_by(self.model.language_model, false_alarms)),
-            keep_lattices=False,
+            self._passes_for(keywords.expected_by(self.model.language_model, false_alarms)), keep_lattices=False
         )
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from asrkit.audio import as_samples
 from asrkit.corpus import Utterance
 from asrkit.errors import AsrkitError
-from asrkit.parallel import parallel_map, workers
+from asrkit.parallel import parallel_map
 
 Result = TypeVar("Result")
 
@@ -63,7 +64,7 @@ def by_speaker(
     )
     waiting: dict[int, Result] = {}
     due = 0
-    with workers():
+    with threadpool_limits(1):
         results = parallel_map(work, [[utterances[number] for number in batch] for batch in batches], label)
         for batch, done in zip(batches, results, strict=True):
             waiting.update(zip(batch, done, strict=True))

@@ -35,11 +35,9 @@ class Stream:
     """Give `feed` chunks of any size, and call `finish` after the last."""
 
     def __init__(self, transcriber: Transcriber, sample_rate: int, pause: float):
-        self._transcriber, self._passes, self._model = (
-            transcriber,
-            transcriber.passes,
-            transcriber.passes.model,
-        )
+        self._transcriber = transcriber
+        self._passes = transcriber.passes
+        self._model = transcriber.passes.model
         self._mfcc, self._sample_rate = self._model.front_end.mfcc, sample_rate
         self._pause_frames = pause / self._model.frame_seconds
         self._resampler = None
@@ -72,11 +70,7 @@ class Stream:
         if (self._search and self._search.frames) != searched:
             words = self._search.partial().shifted(self._start).best_path() if self._search else []
             partial = Transcript(
-                "",
-                tuple(replace(word, confidence=None) for word in words),
-                self._start,
-                self._now,
-                final=False,
+                "", tuple(replace(word, confidence=None) for word in words), self._start, self._now, final=False
             )
             if partial.text != self._shown:
                 self._shown = partial.text

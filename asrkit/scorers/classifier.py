@@ -33,10 +33,7 @@ class ClassifierScorer:
     scale: float = 1.0
 
     def __post_init__(self) -> None:
-        require(
-            is_classifier(self.classifier) and len(self.classifier.classes_) > 2,
-            "a classifier of several states",
-        )
+        require(is_classifier(self.classifier) and len(self.classifier.classes_) > 2, "a classifier of several states")
 
     def __str__(self) -> str:
         return f"{self.name}, from {self.inputs}"

@@ -33,10 +33,7 @@ class Exemplars:
     atoms: np.ndarray
 
     def __post_init__(self) -> None:
-        require(
-            self.atoms.ndim == 2 and self.atoms.min() > 0 and np.isfinite(self.atoms.sum()),
-            "positive exemplars",
-        )
+        require(self.atoms.ndim == 2 and self.atoms.min() > 0 and np.isfinite(self.atoms.sum()), "positive exemplars")
 
     @classmethod
     def of(cls, log_magnitudes: np.ndarray) -> Self:

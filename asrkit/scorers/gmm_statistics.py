@@ -104,13 +104,7 @@ def _accumulate(
 
 @step
 def _add_frame(
-    observed: np.ndarray,
-    t: int,
-    weight: float,
-    g: int,
-    counts: np.ndarray,
-    sums: np.ndarray,
-    squares: np.ndarray,
+    observed: np.ndarray, t: int, weight: float, g: int, counts: np.ndarray, sums: np.ndarray, squares: np.ndarray
 ) -> None:
     counts[g] += weight
     frame, total, square = observed[t], sums[g], squares[g]

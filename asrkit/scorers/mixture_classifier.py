@@ -43,11 +43,7 @@ class GmmClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, numbers, counts = np.unique(y, return_inverse=True, return_counts=True)
         labelled = [X[numbers == number] for number in range(len(counts))]
-        options: dict[str, Any] = {
-            "floor": self.floor,
-            "iterations": self.iterations,
-            "tolerance": self.tolerance,
-        }
+        options: dict[str, Any] = {"floor": self.floor, "iterations": self.iterations, "tolerance": self.tolerance}
         self.mixtures_ = [
             Mixture.fit(own, self.components, self.covariance, seed=self.random_state, **options) for own in labelled
         ]

@@ -51,15 +51,7 @@ class RegressionStatistics(Additive):
     def of_states(cls, counts: np.ndarray, sums: np.ndarray, heights: np.ndarray, sample: np.ndarray) -> Self:
         """For one-hot targets of given heights, from each state's count and sum, and a sample of rows."""
         cross = sums.T * heights
-        return cls(
-            counts.sum(),
-            _total(sums),
-            counts * heights,
-            cross,
-            len(sample),
-            _total(sample),
-            sample.T @ sample,
-        )
+        return cls(counts.sum(), _total(sums), counts * heights, cross, len(sample), _total(sample), sample.T @ sample)
 
     def moments(self) -> "Moments":
         require(self.count > 0 and np.isfinite(self.x.sum() + self.y.sum()), "some rows of finite numbers")

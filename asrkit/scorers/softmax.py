@@ -17,22 +17,13 @@ FEWEST_STEPS = 300
 
 
 def train_layers(
-    inputs: np.ndarray,
-    states: np.ndarray,
-    log_priors: np.ndarray,
-    passes: int,
-    rate: float,
-    hidden: Sequence[int] = (),
+    inputs: np.ndarray, states: np.ndarray, log_priors: np.ndarray, passes: int, rate: float, hidden: Sequence[int] = ()
 ) -> tuple[Layer, ...]:
     """A softmax layer, after any `hidden` ones, by Adam at a rate that falls to zero."""
     random = np.random.default_rng(0)
     sizes = [inputs.shape[1], *hidden]
     layers = [
-        Layer(
-            random.standard_normal(shape, np.float32) * (2 / shape[0]) ** 0.5,
-            _zeros(shape[1]),
-            rectified=True,
-        )
+        Layer(random.standard_normal(shape, np.float32) * (2 / shape[0]) ** 0.5, _zeros(shape[1]), rectified=True)
         for shape in pairwise(sizes)
     ]
     layers.append(Layer(_zeros(sizes[-1], len(log_priors)), _zeros(len(log_priors))))
@@ -92,12 +83,10 @@ def _zeros(*shape: int) -> np.ndarray:
 
 class _Adam:
     def __init__(self, values: np.ndarray):
-        self.values, self.mean, self.square, self.steps = (
-            values,
-            np.zeros_like(values),
-            np.zeros_like(values),
-            0,
-        )
+        self.values = values
+        self.mean = np.zeros_like(values)
+        self.square = np.zeros_like(values)
+        self.steps = 0
 
     def step(self, gradient: np.ndarray, rate: float) -> None:
         self.steps += 1

@@ -9,14 +9,5 @@ from asrkit.scorers.mixture import Mixture, MixtureScorer
 
 TYPES = {
     kind.__name__: kind
-    for kind in (
-        Exemplars,
-        FeatureMap,
-        FusedScorer,
-        Layer,
-        LayeredScorer,
-        Mixture,
-        MixtureScorer,
-        ScaledScorer,
-    )
+    for kind in (Exemplars, FeatureMap, FusedScorer, Layer, LayeredScorer, Mixture, MixtureScorer, ScaledScorer)
 }

@@ -41,8 +41,7 @@ class Beams:
     def of_width(cls, beam: float) -> Self:
         """With a cap on tokens that suits the beam."""
         return cls(
-            beam,
-            int(min(cls.most_tokens * 1.4 ** (beam - cls.beam), 100_000)) + cls.fewest_tokens * (beam < cls.beam),
+            beam, int(min(cls.most_tokens * 1.4 ** (beam - cls.beam), 100_000)) + cls.fewest_tokens * (beam < cls.beam)
         )
 
 
@@ -76,11 +75,7 @@ class Decoder:
         return np.vstack([costs, np.zeros(5)], dtype=np.float32)
 
     def decode(
-        self,
-        scores: np.ndarray | Iterable[np.ndarray],
-        weights: Weights,
-        beams: Beams,
-        frame_seconds: float = 0.01,
+        self, scores: np.ndarray | Iterable[np.ndarray], weights: Weights, beams: Beams, frame_seconds: float = 0.01
     ) -> Lattice:
         """From (frames, states) log-likelihoods, whole or in blocks."""
         search = Search(self, weights, beams, frame_seconds)

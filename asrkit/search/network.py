@@ -131,10 +131,8 @@ class _Builder:
 
     def add_tails(self, words: np.ndarray) -> tuple[np.ndarray, ...]:
         """Returns each word's junction, and the last node, phone and right context of each tail."""
-        before, last = (
-            self.as_left[self.phones[self.offsets[words + 1] - 2]],
-            self.phones[self.offsets[words + 1] - 1],
-        )
+        before = self.as_left[self.phones[self.offsets[words + 1] - 2]]
+        last = self.phones[self.offsets[words + 1] - 1]
         examples, pair_of_word = distinct(before, last)
         junctions = self.add_junctions(np.full(len(examples), PLAIN))
         pair, right = _product(len(examples), len(self.rights))
@@ -148,11 +146,9 @@ class _Builder:
         examples, pair_of_word = distinct(self.phones[starts], self.phones[starts + 1])
         pair_spans = words[examples, None] + np.stack([0 * examples, np.bincount(pair_of_word)], axis=1)
         left, pair = _product(len(self.lefts), len(examples))
-        left, first, second = (
-            self.lefts[left],
-            self.phones[starts[examples]][pair],
-            self.phones[starts[examples] + 1][pair],
-        )
+        left = self.lefts[left]
+        first = self.phones[starts[examples]][pair]
+        second = self.phones[starts[examples] + 1][pair]
         root = left * MOST_PHONES + first
         heads = self.add_phones(root, pack(left, first, second, INITIAL), pair_spans[pair])
         self.roots.append((root, heads.first))

@@ -7,14 +7,7 @@ from asrkit.ragged import join
 from asrkit.search.workspace import BOUNDARY
 
 RAW_ARC = np.dtype(
-    [
-        ("source", "i4"),
-        ("target", "i4"),
-        ("rank", "i4"),
-        ("cost", "f8"),
-        ("language", "f4"),
-        ("lexical", "f4"),
-    ]
+    [("source", "i4"), ("target", "i4"), ("rank", "i4"), ("cost", "f8"), ("language", "f4"), ("lexical", "f4")]
 )
 
 

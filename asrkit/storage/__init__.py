@@ -4,12 +4,4 @@ from asrkit.storage.cache import cached, file_digest
 from asrkit.storage.files import atomic_write
 from asrkit.storage.records import check_destination, digest, load_record, save_record
 
-__all__ = [
-    "atomic_write",
-    "cached",
-    "check_destination",
-    "digest",
-    "file_digest",
-    "load_record",
-    "save_record",
-]
+__all__ = ["atomic_write", "cached", "check_destination", "digest", "file_digest", "load_record", "save_record"]

@@ -47,10 +47,7 @@ class _Encoder:
         if not self._allows(type(value)):
             raise AsrkitError(f"a {type(value).__name__} cannot be saved: a model holds only plain arrays, never code")
         names = [each.name for each in fields(value)] if is_dataclass(value) else value._fields
-        return {
-            "type": type(value).__name__,
-            **{name: self.encode(getattr(value, name), name) for name in names},
-        }
+        return {"type": type(value).__name__, **{name: self.encode(getattr(value, name), name) for name in names}}
 
     def _allows(self, kind: type) -> bool:
         try:
@@ -134,10 +131,8 @@ def save_record(record: Any, folder: str | Path, types: Types, compact: bool = F
     folder = Path(folder)
     check_destination(folder)
     encoder = _Encoder(types, compact)
-    index, arrays = (
-        {"asrkit_format": FORMAT_VERSION, "content": encoder.encode(record, "content")},
-        encoder.arrays,
-    )
+    index = {"asrkit_format": FORMAT_VERSION, "content": encoder.encode(record, "content")}
+    arrays = encoder.arrays
     for name, array in arrays.items():
         with atomic_write(folder / name) as file:
             np.save(file, array, allow_pickle=False)

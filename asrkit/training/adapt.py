@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.model import Iteration, Model
+from asrkit.model import Model
 from asrkit.parallel import workers
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.training.checkpoints import work_folder
@@ -34,7 +34,7 @@ def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model
             else _without_transforms(model, speech)
         )
         report_skipped(prepared.problems + speech.failures)
-    return replace(adapted, history=(*model.history, Iteration("adapt", 0, 0.0)))
+    return adapted
 
 
 def _shifts(gmm: GmmScorer, model: Model, speech: TrainingSpeech) -> np.ndarray:

@@ -49,10 +49,8 @@ class AlignedSpeech:
         self, most: int, inputs: FeatureMap | None = None, held_out: bool = False, dtype: type = np.float32
     ) -> tuple[np.ndarray, np.ndarray]:
         """About `most` evenly spread frames, as they are or through a feature map, and their states."""
-        speech, inputs = (
-            self.held_out if held_out else self.training,
-            inputs or FeatureMap("plain", self.dimensions),
-        )
+        speech = self.held_out if held_out else self.training
+        inputs = inputs or FeatureMap("plain", self.dimensions)
         stride = max(1.0, speech.frame_count / most)
         # Filled shard by shard, so that the sample is never in memory twice.
         room = int(speech.frame_count / stride) + 2 * len(speech.shards)
@@ -80,12 +78,7 @@ class AlignedSpeech:
 
 @contextmanager
 def aligned_speech(
-    corpus: CorpusLike,
-    model: Model,
-    *,
-    hold_out: bool = True,
-    jobs: int | None = None,
-    work: str | Path | None = None,
+    corpus: CorpusLike, model: Model, *, hold_out: bool = True, jobs: int | None = None, work: str | Path | None = None
 ) -> Iterator[AlignedSpeech]:
     """Adapt and align a corpus. Its features stay on disk, in `work` or a temporary folder, until the end."""
     with workers(jobs), work_folder(work) as folder:

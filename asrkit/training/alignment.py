@@ -34,12 +34,7 @@ class AlignmentStatistics(Additive):
 
 
 def align_shard(
-    shard: Shard,
-    phones: PhoneSet,
-    scorer: StateScorer,
-    lexicon: Lexicon,
-    viterbi: bool,
-    longest: float = np.inf,
+    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool, longest: float = np.inf
 ) -> AlignmentStatistics:
     """Write the posteriors into the shard. `longest` keeps only utterances with words, and up to that many frames."""
     words, features = shard.word_graph, shard.features

@@ -50,10 +50,7 @@ class Settings:
             raise AsrkitError(f"unknown features {self.features!r}: choose from {', '.join(FEATURES)}")
         for name in ("units", "frames", "passes", "directions", "components"):
             value = getattr(self, name)
-            require(
-                value is None or (isinstance(value, int) and value > 0),
-                f"{name} to be a whole number above zero",
-            )
+            require(value is None or (isinstance(value, int) and value > 0), f"{name} to be a whole number above zero")
         require((self.units or 0) <= MOST_UNITS, f"at most {MOST_UNITS:,} units")
         penalty = self.penalty or 0
         require(isinstance(penalty, int | float) and 0 <= penalty < np.inf, "a penalty of zero or more")
@@ -92,12 +89,7 @@ def pls(speech: AlignedSpeech, settings: Settings) -> StateScorer:
 
 
 def _calibrated(
-    name: str,
-    speech: AlignedSpeech,
-    settings: Settings,
-    inputs: FeatureMap,
-    moments: regression.Moments,
-    fitted: Layer,
+    name: str, speech: AlignedSpeech, settings: Settings, inputs: FeatureMap, moments: regression.Moments, fitted: Layer
 ) -> StateScorer:
     """Least squares ranks the likeliest states well, and the others badly. A softmax layer mends that."""
     most = settings.directions or int(np.clip(speech.state_count // 2, 64, 256))
@@ -120,8 +112,7 @@ def mixtures(speech: AlignedSpeech, settings: Settings, covariance: str) -> Stat
     """A state with too few frames takes one broad Gaussian, of all the speech."""
     frames, states = speech.sample(settings.frames or SAMPLE_FRAMES)
     own = np.split(
-        frames[np.argsort(states, kind="stable")],
-        np.bincount(states, minlength=speech.state_count).cumsum()[:-1],
+        frames[np.argsort(states, kind="stable")], np.bincount(states, minlength=speech.state_count).cumsum()[:-1]
     )
     own = [each if len(each) > 2 else frames[:: len(frames) // 1000 + 1] for each in own]
     within = np.mean([each.var(axis=0) for each in own], axis=0) + 1e-4

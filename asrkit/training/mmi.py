@@ -40,7 +40,7 @@ BOOST = 0.1
 """Taken off a path's cost for each frame of a wrong phone."""
 FLATTENING = 1.3
 """Times the LM weight. The model knows the training speech too well, so its rivals are given a better chance."""
-SHARPENING = 1.15
+SHARPENING = 1.25
 """MMI widens the gaps between acoustic scores, and the best LM weight rises by about this much."""
 STEADINESS, STEADY_FRAMES = 2.0, 50.0
 """D is STEADINESS times a Gaussian's wrongly won frames, plus STEADY_FRAMES."""

@@ -82,6 +82,7 @@ def blank_model(
 def prepare(model: Model, material: Material, folder: Path, hold_out: bool) -> Prepared:
     scripts = material.scripts(model.lexicon, model.language)
     unknown = transcripts.commonest_spellings(transcripts.words_in(scripts), lacking_in=model.lexicon)
+    model.report_guesses(unknown)
     model = replace(model, lexicon=model.lexicon.extended(model.lexicon_of(unknown).entries()))
     usable, problems = transcripts.pronounceable(material.utterances, scripts, model.lexicon)
     seconds = material.survey.seconds

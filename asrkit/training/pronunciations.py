@@ -48,12 +48,10 @@ def _counts(shard: Shard, pause_after: np.ndarray) -> np.ndarray:
     spoken = graph.pronunciations != PAUSE
     places = graph.finals.max() // 2 + 1
     paused = np.bincount(graph.sources[~spoken] // 2, counts[~spoken], places)
-    sources, targets, words, counts = (
-        graph.sources[spoken],
-        graph.targets[spoken],
-        graph.pronunciations[spoken],
-        counts[spoken],
-    )
+    sources = graph.sources[spoken]
+    targets = graph.targets[spoken]
+    words = graph.pronunciations[spoken]
+    counts = counts[spoken]
     predicted = np.bincount(targets // 2, counts * pause_after[words], places)
     predicted[graph.starts // 2] = paused[graph.starts // 2]
     shares = (1, paused[targets // 2], sources % 2, np.minimum(predicted[sources // 2], 1))

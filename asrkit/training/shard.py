@@ -20,8 +20,8 @@ from asrkit.scorers.posteriors import Posteriors
 from asrkit.storage import digest
 from asrkit.training.transcripts import Script
 
-LONGEST_SECONDS = 600
-"""Of one utterance."""
+LONGEST_SECONDS = 180
+"""Of one utterance. While the model is poor, the memory of forward-backward grows with the square of it."""
 
 
 class Take(NamedTuple):
@@ -92,10 +92,8 @@ class Shard:
         """The cepstra of each utterance, less its speaker's mean."""
         cepstra = self.read("cepstra")
         means = np.array([each.mean(front_end.typical_mean) for each in self.speaker_means])
-        for frames, mean in zip(
-            self.utterance_frames(), np.repeat(means, np.diff(self.speaker_offsets), axis=0), strict=True
-        ):
-            yield cepstra[frames] - mean
+        means = np.repeat(means, np.diff(self.speaker_offsets), axis=0)
+        return (cepstra[frames] - mean for frames, mean in zip(self.utterance_frames(), means, strict=True))
 
     def unadapted(self, front_end: FrontEnd) -> np.ndarray:
         return np.vstack([front_end.project(each) for each in self.normalised(front_end)])
@@ -148,16 +146,14 @@ def extract(
 def _cepstra(take: Take, mfcc: Mfcc, lexicon: Lexicon) -> np.ndarray:
     # Sampled more sparsely and played at the usual rate, speech is faster and higher.
     cepstra = mfcc(take.utterance.load(round(mfcc.sample_rate / take.speed)))
-    lengths = lexicon.phone_offsets
-    phones = sum(
-        min(
-            sum(min(lengths[p + 1] - lengths[p] for p in lexicon.variants(word)) for word in reading)
-            for reading in token
-        )
-        for token in take.script
-    )
+    phones = sum(min(_fewest_phones(reading, lexicon) for reading in token) for token in take.script)
     if len(cepstra) < STATES_PER_PHONE * max(phones, 1):
         raise AsrkitError(f"{len(cepstra) * mfcc.frame_seconds:.2f} s is too short for its {phones} phones")
     if not np.ptp(cepstra[:, 0]):
         raise AsrkitError("the audio is silent")
     return cepstra
+
+
+def _fewest_phones(words: Sequence[str], lexicon: Lexicon) -> int:
+    bounds = lexicon.phone_offsets
+    return sum(min(bounds[each + 1] - bounds[each] for each in lexicon.variants(word)) for word in words)

@@ -39,12 +39,7 @@ def survey(utterances: Sequence[Utterance]) -> Survey:
             continue
         length = max(0.0, min(utterance.end or duration, duration) - utterance.start)
         if length > LONGEST_SECONDS:
-            problems.append(
-                Problem(
-                    utterance.id,
-                    f"longer than {LONGEST_SECONDS} s: cut it up, as `asrkit align` can show how",
-                )
-            )
+            problems.append(Problem(utterance.id, f"longer than {LONGEST_SECONDS} s: mark its sentences in a TextGrid"))
             continue
         seconds[utterance.id] = length
         narrowband += length * (sample_rate < 12000)

@@ -83,9 +83,7 @@ def _retied(model: Model, speech: TrainingSpeech, states: int) -> Model:
     """A new tree from the posteriors at hand, with one Gaussian a state."""
     statistics = speech.sum("Contexts", _context_statistics)
     tree = grow_tree(
-        statistics,
-        model.phones.names,
-        max(states, 2 * STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0]))),
+        statistics, model.phones.names, max(states, 2 * STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0])))
     )
     loops = np.full(tree.state_count, USUAL_LOOP, np.float32)
     loops[:STATES_PER_PHONE] = model.phones.loops[:STATES_PER_PHONE]
@@ -105,8 +103,7 @@ def lda_mllt(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     speech.meet(model)
     statistics = speech.sum("LDA", _lda_statistics, front_end=model.front_end, tree=model.phones.tree)
     model = replace(
-        model,
-        front_end=replace(model.front_end, context=LDA_CONTEXT, projection=statistics.projection(LDA_DIMENSIONS)),
+        model, front_end=replace(model.front_end, context=LDA_CONTEXT, projection=statistics.projection(LDA_DIMENSIONS))
     )
     speech.project(model.front_end)
     schedule = Schedule("lda", iterations=14, realign={8}, grow_until=10, transform=_rotate, transform_at={1, 3, 5, 9})

@@ -51,9 +51,9 @@ RECIPE = (
     Stage("sat", stages.speaker_adaptive, fewest_minutes=10, fewest_seconds_a_speaker=4),
     Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True),
 )
+STAGES = tuple(stage.name for stage in RECIPE)
 OTHER_SPEEDS, PLENTY_HOURS = (0.9, 1.1), 15
 """MMI learns from mistakes. With less speech than that, it hears it at these speeds, which it does not know yet."""
-STAGES = tuple(stage.name for stage in RECIPE)
 
 
 def train(

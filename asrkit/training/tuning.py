@@ -1,9 +1,9 @@
 """Choosing the language-model weight, the word penalty and the calibration on held-out speech."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, pairwise, product, zip_longest
 
 import numpy as np
 from kaldialign import edit_distance
@@ -25,34 +25,28 @@ UTTERANCES_TOGETHER = 8
 LANGUAGE_WEIGHTS = np.arange(8.0, 27.0, 2.0)
 WORD_PENALTIES = np.arange(-1.0, 2.1, 1.0)
 
+Spoken = tuple[list[str], np.ndarray]
 Heard = tuple[list[str], Lattice]
 
 
 def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: LanguageModel) -> list[Heard]:
     """The transcripts and lattices of some of the held-out speech, decoded as new speech would be."""
-    batches = []
-    for shard in shards:
-        features, frames = shard.unadapted(model.front_end), list(shard.utterance_frames())
-        for first, end in zip(shard.speaker_offsets, shard.speaker_offsets[1:], strict=False):
-            for turn, start in enumerate(range(first, end, UTTERANCES_TOGETHER)):
-                numbers = range(start, min(end, start + UTTERANCES_TOGETHER))
-                batches.append(
-                    (
-                        turn,
-                        [(sentence_of(shard.takes[n].script, model.lexicon), features[frames[n]]) for n in numbers],
-                    )
-                )
-    ordered = [batch for _, batch in sorted(batches, key=lambda pair: pair[0])]  # each speaker in turn
-    enough = (
-        np.cumsum([sum(len(features) for _, features in batch) for batch in ordered]).searchsorted(TUNING_FRAMES) + 1
-    )
-    passes = Passes(model, build_decoder(model, language_model))
-    return [
-        heard for batch in parallel_map(partial(_decode, passes=passes), ordered[:enough], "Tuning") for heard in batch
-    ]
+    turns = zip_longest(*(speaker for shard in shards for speaker in _batches_by_speaker(shard, model)))
+    batches = [batch for turn in turns for batch in turn if batch]
+    frames = np.cumsum([sum(len(features) for _, features in batch) for batch in batches])
+    decode = partial(_decode, passes=Passes(model, build_decoder(model, language_model)))
+    return list(chain(*parallel_map(decode, batches[: frames.searchsorted(TUNING_FRAMES) + 1], "Tuning")))
 
 
-def _decode(batch: list[tuple[list[str], np.ndarray]], passes: Passes) -> list[Heard]:
+def _batches_by_speaker(shard: Shard, model: Model) -> Iterator[list[list[Spoken]]]:
+    features = shard.unadapted(model.front_end)
+    pairs = zip(shard.takes, shard.utterance_frames(), strict=True)
+    spoken = [(sentence_of(take.script, model.lexicon), features[frames]) for take, frames in pairs]
+    for first, end in pairwise(shard.speaker_offsets):
+        yield [spoken[at : min(at + UTTERANCES_TOGETHER, end)] for at in range(first, end, UTTERANCES_TOGETHER)]
+
+
+def _decode(batch: list[Spoken], passes: Passes) -> list[Heard]:
     lattices = passes.decode([Speech(features) for _, features in batch])
     return [([fold(word) for word in words], lattice) for (words, _), lattice in zip(batch, lattices, strict=True)]
 

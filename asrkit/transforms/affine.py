@@ -87,12 +87,7 @@ def _dot(short: np.ndarray, other: np.ndarray) -> float:
 
 @kernel
 def _sweep_rows(
-    transform: np.ndarray,
-    cofactors: np.ndarray,
-    inverses: np.ndarray,
-    unpulled: np.ndarray,
-    count: float,
-    sweeps: int,
+    transform: np.ndarray, cofactors: np.ndarray, inverses: np.ndarray, unpulled: np.ndarray, count: float, sweeps: int
 ) -> None:
     """w_d = (α c_d + k_d) G_d⁻¹, where c_d is a row of A⁻ᵀ and α solves a quadratic."""
     rows, columns = transform.shape

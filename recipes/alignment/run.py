@@ -73,10 +73,7 @@ def long_recording(recognizer, arguments):
         spoken = [(each.text, number) for number, each in enumerate(utterances)]
         missing = [each for each in spoken if each[1] % 20 != 10]
         extra = [part for each in spoken for part in [each, (rest[each[1] * 5].text, -1)][: 1 + (each[1] % 20 == 10)]]
-        for name, sentences in [
-            ("every 20th sentence missing", missing),
-            ("20 sentences never spoken", extra),
-        ]:
+        for name, sentences in [("every 20th sentence missing", missing), ("20 sentences never spoken", extra)]:
             began = time.process_time()
             result = recognizer.align(path, " ".join(text for text, _ in sentences))
             speed = bounds[-1] / (time.process_time() - began)

@@ -20,10 +20,7 @@ def read_part(an4, part):
     lines = (an4 / f"etc/an4_{part}.transcription").read_text().splitlines()
     return [
         asrkit.Utterance(
-            Path(file).name,
-            an4 / f"wav/{file}.wav",
-            Path(file).parent.name,
-            re.sub(r"</?s>|\(.*\)", "", line),
+            Path(file).name, an4 / f"wav/{file}.wav", Path(file).parent.name, re.sub(r"</?s>|\(.*\)", "", line)
         )
         for file, line in zip(files, lines, strict=True)
     ]

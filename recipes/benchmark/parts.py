@@ -62,16 +62,12 @@ def baum_welch(corpus, states=15, gaussians=8):
     sequences = [add_deltas(asrkit.Mfcc.kaldi()(each.load(RATE))) for each in corpus[:40]]
     frames, firsts = np.vstack(sequences), np.cumsum([0, *map(len, sequences)])
     means = frames[np.random.default_rng(0).choice(len(frames), states * gaussians)]
-    weights, variances = (
-        np.full(len(means), 1 / gaussians, np.float32),
-        np.tile(frames.var(axis=0), (len(means), 1)),
-    )
+    weights = np.full(len(means), 1 / gaussians, np.float32)
+    variances = np.tile(frames.var(axis=0), (len(means), 1))
     initial, transitions = np.eye(states)[0], 0.9 * np.eye(states) + 0.1 * np.eye(states, k=1)
     transitions[-1, -1] = 1
-    gmm, hmm = (
-        GmmScorer(np.arange(states + 1) * gaussians, weights, means, variances),
-        StateGraph.from_matrix(initial, transitions),
-    )
+    gmm = GmmScorer(np.arange(states + 1) * gaussians, weights, means, variances)
+    hmm = StateGraph.from_matrix(initial, transitions)
 
     def iteration():
         found = [occupy(hmm, Emissions.of(gmm, each), least_weight=1e-6) for each in sequences]
@@ -92,11 +88,9 @@ def baum_welch(corpus, states=15, gaussians=8):
         from hmmlearn.hmm import GMMHMM
 
         model = GMMHMM(states, gaussians, n_iter=iterations, init_params="", tol=-np.inf, random_state=0)
-        model.startprob_, model.transmat_, model.weights_ = (
-            initial,
-            transitions,
-            weights.reshape(states, -1).astype(float),
-        )
+        model.startprob_ = initial
+        model.transmat_ = transitions
+        model.weights_ = weights.reshape(states, -1).astype(float)
         model.means_, model.covars_ = (part.reshape(states, gaussians, -1).astype(float) for part in (means, variances))
         model.fit(frames, np.diff(firsts))
 

@@ -88,11 +88,7 @@ class Benchmark:
         words = ("--lexicon", self.given.lexicon, "--lm", self.given.lm)
         cost = self.cold(*ASRKIT, "decode", blip, "--model", self.model, *words, "--jobs", 1)
         report(
-            "lexicon and ARPA to first words",
-            cost.cpu,
-            "Kaldi",
-            self.kaldi.get("ready"),
-            f"{cost.megabytes:.0f} MB",
+            "lexicon and ARPA to first words", cost.cpu, "Kaldi", self.kaldi.get("ready"), f"{cost.megabytes:.0f} MB"
         )
 
     def decode(self):
@@ -144,10 +140,8 @@ class Benchmark:
     def beams(self):
         from matplotlib.figure import Figure
 
-        seconds, figure = (
-            sum(audio_info(each.path).duration for each in self.test),
-            Figure((5.5, 3.4), layout="constrained"),
-        )
+        seconds = sum(audio_info(each.path).duration for each in self.test)
+        figure = Figure((5.5, 3.4), layout="constrained")
         axes, points = figure.subplots(), []
         for beam in self.given.beam or (7, 9, 11, 13):
             cost, rate = self.decoding("--beam", beam)

@@ -28,11 +28,13 @@ def long(recognizer, utterances):
         (result,) = recognizer.transcribe_corpus([asrkit.Utterance("joined", path, "")])
     errors = asrkit.error_rate({"": " ".join(each.text for each in utterances)}, {"": result.text})
     speed, peak = result.end / (time.process_time() - began), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{result.end / 60:.0f} minutes in one file: {errors.rate:.2%} WER, {speed:.0f} times real time, {peak:.0f} MB")
+    print(
+        f"{result.end / 60:.0f} minutes in one file: {errors.rate:.2%} WER, {speed:.0f} times real time, {peak:.0f} MB"
+    )
 
 
 def stream(recognizer, utterances):
-    """Each file is a new stream, fed 0.1 s at a time. The wait is the CPU time of the call that gives a final result."""
+    """Each file is a new stream, fed 0.1 s at a time. The wait is the CPU time of the call that ends a result."""
     hypotheses, waits = {}, []
     for each in utterances:
         samples, live, finals = each.load(RATE), recognizer.stream(RATE), []
@@ -57,7 +59,10 @@ def spot(recognizer, utterances):
         found, hours = [Counter(each.text.split()) for each in results], sum(each.end for each in results) / 3600
         hits = sum((one & other).total() for one, other in zip(said, found, strict=True))
         alarms = (sum(map(Counter.total, found)) - hits) / hours / len(keywords)
-        print(f"--false-alarms {wanted}: {hits / sum(map(Counter.total, said)):.1%} found, {alarms:.2f} false alarms an hour for each")
+        print(
+            f"--false-alarms {wanted}: {hits / sum(map(Counter.total, said)):.1%} found, "
+            f"{alarms:.2f} false alarms an hour for each"
+        )
 
 
 def main():

@@ -72,13 +72,7 @@ def augmented(numbered_sitting, noises, folder):
     number, sitting = numbered_sitting
     hear = channel(np.random.default_rng(number), noises)
     return [
-        saved(
-            f"copy-{number}-{turn}",
-            f"copy-{number}",
-            each.text,
-            lambda each=each: hear(each.load(RATE)),
-            folder,
-        )
+        saved(f"copy-{number}-{turn}", f"copy-{number}", each.text, lambda each=each: hear(each.load(RATE)), folder)
         for turn, each in enumerate(sitting)
     ]
 
@@ -99,8 +93,7 @@ def tuned_on(model, corpus):
     alone = [replace(each, speaker=each.id) for pair in last_of_each for each in pair]
     results = asrkit.load(model).transcribe_corpus(alone, lattices=True)
     return tuned(
-        model,
-        [(each.text.lower().split(), result.lattice) for each, result in zip(alone, results, strict=True)],
+        model, [(each.text.lower().split(), result.lattice) for each, result in zip(alone, results, strict=True)]
     )
 
 
@@ -117,11 +110,9 @@ def main():
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     (audio := arguments.work / "audio").mkdir(parents=True, exist_ok=True)
 
-    clean, lexicon, arpa = (
-        list(read_inputs(arguments.corpora)),
-        words.lexicon(),
-        arguments.work / "english.arpa",
-    )
+    clean = list(read_inputs(arguments.corpora))
+    lexicon = words.lexicon()
+    arpa = arguments.work / "english.arpa"
     if not arpa.exists():
         write_arpa(words.language_model(arguments.novels, [each.text for each in clean], lexicon), arpa)
     noises = [soundfile.read(arguments.noise / f"{name}.wav")[0] for name in TRAINING_NOISES]

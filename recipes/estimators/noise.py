@@ -61,12 +61,7 @@ def main(recordings: Path, training_noise: list[Path], test_noise: list[Path], l
                 models[f"ridge, {features}"] = asrkit.with_scorer(speech, scorer)
         print("| Accuracy % at |", " | ".join(f"{snr:+} dB" for snr in tests), "|\n|---|" + "---|" * len(tests))
         for name, model in models.items():
-            print(
-                f"| {name} |",
-                " | ".join(f"{accuracy(model, test):.1f}" for test in tests.values()),
-                "|",
-                flush=True,
-            )
+            print(f"| {name} |", " | ".join(f"{accuracy(model, test):.1f}" for test in tests.values()), "|", flush=True)
 
 
 if __name__ == "__main__":

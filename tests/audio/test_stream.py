@@ -74,8 +74,7 @@ def test_nothing_gives_nothing():
 
 
 @pytest.mark.parametrize(
-    "data",
-    [b"RIFF\0\0\0\0WAVE", b"RIFF\0\0\0\0WAVEJUNK\xff\xff\xff\xff", b"RIFF\0\0\0\0WAVEdata\0\0\0\0", b"OggS"],
+    "data", [b"RIFF\0\0\0\0WAVE", b"RIFF\0\0\0\0WAVEJUNK\xff\xff\xff\xff", b"RIFF\0\0\0\0WAVEdata\0\0\0\0", b"OggS"]
 )
 def test_a_damaged_header_is_named(data):
     with pytest.raises(AsrkitError, match="standard input: "):

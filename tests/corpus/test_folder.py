@@ -11,28 +11,14 @@ def summary(corpus):
 def textgrid(tiers):
     lines = ['"ooTextFile" "TextGrid" 0 9 <exists>', len(tiers)]
     for name, intervals in tiers.items():
-        lines += [
-            f'"IntervalTier" "{name}" 0 9',
-            len(intervals),
-            *(f'{a} {b} "{c}"' for a, b, c in intervals),
-        ]
+        lines += [f'"IntervalTier" "{name}" 0 9', len(intervals), *(f'{a} {b} "{c}"' for a, b, c in intervals)]
     return "\n".join(map(str, lines))
 
 
 def test_one_utterance_for_each_real_recording(make):
     folder = make(
-        {
-            "a/1.wav": None,
-            "a/1.txt": "go\r\n\r\nleft\r\n",
-            "b/1.WAV": None,
-            "b/1.TXT": "stop".encode("utf-16"),
-        }
-        | {
-            "b/e\u0301 t.wav": None,
-            "b/é t.lab": "0 9 sil\n9 20 oui\n20 30 non",
-            "a.wav": None,
-            "c.flac": None,
-        }
+        {"a/1.wav": None, "a/1.txt": "go\r\n\r\nleft\r\n", "b/1.WAV": None, "b/1.TXT": "stop".encode("utf-16")}
+        | {"b/e\u0301 t.wav": None, "b/é t.lab": "0 9 sil\n9 20 oui\n20 30 non", "a.wav": None, "c.flac": None}
         | {"a/._1.wav": "junk", ".DS_Store": "junk", "__MACOSX/a/1.wav": "junk", "README.txt": "Notes"}
     )
     (folder / "a/loop").symlink_to(folder)
@@ -71,12 +57,7 @@ def test_an_aligners_textgrids(make):
     one = textgrid({"words": words, "phones": phones})
     two = textgrid({"A - words": words, "A - phones": phones, "B - words": [(3, 4, "no")]})
     corpus = read_corpus(make({"1.wav": None, "1.TextGrid": one, "2.wav": None, "2.TextGrid": two}))
-    assert [each[1:] for each in summary(corpus)] == [
-        ("1", "go on up"),
-        ("A", "go on"),
-        ("B", "no"),
-        ("A", "up"),
-    ]
+    assert [each[1:] for each in summary(corpus)] == [("1", "go on up"), ("A", "go on"), ("B", "no"), ("A", "up")]
 
 
 def test_librispeech(make):

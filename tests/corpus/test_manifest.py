@@ -18,19 +18,10 @@ def read(make):
     [
         ("m.csv", 'audio,text,speaker,start,end\nw/a.wav,"Go, left",Zoë,0.25,0.5\n'),
         ("m.csv", 'audio, text, speaker, start, end\nw/a.wav, "Go,\nleft", Zoë, 0.25, 0.5\n'),
-        (
-            "m.CSV",
-            "\ufeffTalks\r\n\r\nEnd (s);Spk ID;File;Start;Text\r\n0,5;Zoë;w\\a.wav;0,25;Go, left\r\n;;;;",
-        ),
+        ("m.CSV", "\ufeffTalks\r\n\r\nEnd (s);Spk ID;File;Start;Text\r\n0,5;Zoë;w\\a.wav;0,25;Go, left\r\n;;;;"),
         ("m.csv", "sep=;\npath;sentence;spk;begin;stop;\nw/a.wav;Go, left;Zoë;0:00.25;0:00:00.5;\n"),
-        (
-            "m.tsv",
-            'wav\ttext\tspeaker\toffset\tduration\nw/a.wav\t"Go, left"\tZoë\t.25\t.25'.encode("utf-16"),
-        ),
-        (
-            "m.jsonl",
-            '{"audio_filepath": "w/a.wav", "text": "Go, left", "speaker": "Zoë", "offset": 0.25, "end": 0.5}',
-        ),
+        ("m.tsv", 'wav\ttext\tspeaker\toffset\tduration\nw/a.wav\t"Go, left"\tZoë\t.25\t.25'.encode("utf-16")),
+        ("m.jsonl", '{"audio_filepath": "w/a.wav", "text": "Go, left", "speaker": "Zoë", "offset": 0.25, "end": 0.5}'),
     ],
 )
 def test_one_corpus_in_many_forms(read, name, text):

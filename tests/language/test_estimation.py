@@ -61,12 +61,7 @@ def test_kenlm_gives_the_same_scores(babble, kenlm_costs, tmp_path, order, max_n
 
 @pytest.mark.parametrize(
     "text",
-    [
-        [["go"]],
-        [["go", "left"], ["go", "right"], ["stop"]],
-        [[str(n)] for n in range(10)] * 300,
-        [["a"] * 50, []],
-    ],
+    [[["go"]], [["go", "left"], ["go", "right"], ["stop"]], [[str(n)] for n in range(10)] * 300, [["a"] * 50, []]],
 )
 @pytest.mark.parametrize("order", [1, 3, 8])
 def test_degenerate_texts(check_histories, tmp_path, text, order):

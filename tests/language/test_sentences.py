@@ -9,11 +9,7 @@ PROSE = (
     "“Don’t go,” said Dr. Zoë—it’s well-known. We paid $5 in 1984! "
     "[laughs] 👩\u200d🔧\n\n<s> Why <unk> not? </s>\n***\n"
 )
-SPOKEN = [
-    "don't go said doctor zoë it's well known",
-    "we paid five dollars in nineteen eighty four",
-    "why <unk> not",
-]
+SPOKEN = ["don't go said doctor zoë it's well known", "we paid five dollars in nineteen eighty four", "why <unk> not"]
 
 
 def read(tmp_path, text, encoding="utf-8", **options):

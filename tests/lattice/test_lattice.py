@@ -51,10 +51,7 @@ def test_oracle_errors(seed):
 
 def test_rescoring_replaces_each_paths_language_cost(seed):
     rng = np.random.default_rng(seed)
-    lattice, lm = (
-        random_lattice(rng),
-        estimate([rng.choice(list("XY"), 4).tolist() for _ in range(9)], order=4),
-    )
+    lattice, lm = (random_lattice(rng), estimate([rng.choice(list("XY"), 4).tolist() for _ in range(9)], order=4))
     paths, words, costs = listed(lattice)
     costs += [lm.sentence_cost(each) - lattice.language[path].sum() for path, each in zip(paths, words, strict=True)]
     assert dict(lattice.rescored(lm).nbest(10_000)) == pytest.approx(cheapest(words, costs), abs=1e-4)

@@ -31,16 +31,7 @@ def test_one_lexicon_in_many_forms(read, text, codec):
 
 
 def test_words_and_phones_are_opaque(read):
-    words = {
-        "thé": "t̪ʰ eː",
-        "un": "9 n",
-        "eux": "2",
-        "y": "1 a_B #1",
-        "#n": "n",
-        ";n": "n",
-        "(2)": "2",
-        "c#": "n",
-    }
+    words = {"thé": "t̪ʰ eː", "un": "9 n", "eux": "2", "y": "1 a_B #1", "#n": "n", ";n": "n", "(2)": "2", "c#": "n"}
     text = "".join(f"{word} {phones}\n" for word, phones in words.items())
     assert read(text) == [Entry(word, tuple(phones.split())) for word, phones in words.items()]
 

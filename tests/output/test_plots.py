@@ -25,20 +25,13 @@ def aligned(toy_model):
     samples, _ = speak(["mask", "kim", "sumi"], np.random.default_rng(1))
     recognizer = asrkit.load(toy_model)
     result = recognizer.align(samples, "mask kim sumi", RATE)
-    return (
-        recognizer,
-        samples,
-        replace(result, words=(replace(result.words[0], word=MATHS), *result.words[1:])),
-    )
+    return (recognizer, samples, replace(result, words=(replace(result.words[0], word=MATHS), *result.words[1:])))
 
 
 def test_the_tiers_hold_the_words_and_phones_in_view(aligned):
     _, samples, result = aligned
     assert texts(asrkit.plot_alignment(samples, result, RATE)) == [MATHS, "kim", "sumi", *"maskkimsumi"]
-    assert texts(asrkit.plot_alignment(samples, result, RATE, start=result.words[2].start)) == [
-        "sumi",
-        *"sumi",
-    ]
+    assert texts(asrkit.plot_alignment(samples, result, RATE, start=result.words[2].start)) == ["sumi", *"sumi"]
 
 
 @pytest.mark.parametrize("rate", [8000, 44100])

@@ -67,11 +67,7 @@ def test_a_click_plays_the_word_and_markup_stays_text(tones, tmp_path):
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
     flags += " disable-component-update enable-logging=stderr"
     flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = [
-        "chromium",
-        *(f"--{flag}" for flag in flags.split()),
-        f"--user-data-dir={tmp_path / 'profile'}",
-    ]
+    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
     run = subprocess.run([*command, (tmp_path / "clicked.html").as_uri()], capture_output=True, timeout=60)
     found = json.loads(unquote(re.search(rb"FOUND (\S+)", run.stderr)[1]))
     assert [word for word, *_ in found["played"]] == list(TONES)
@@ -92,12 +88,7 @@ def test_the_page_says_what_it_leaves_out(tones, tmp_path, monkeypatch):
     chapter = Transcript(MARKUP, (Word("word", None, None),) * 5000, 9)
     failures = [Problem(f"file{number}", "empty") for number in range(1001)]
     page = page_of([tones[0]], [chapter, *[tones[1]] * 4, *failures], tmp_path)
-    for note in (
-        "the 2 most doubtful of 5",
-        "4,940 more",
-        "the 1,000 earliest of 1,001",
-        "its first 100 lines",
-    ):
+    for note in ("the 2 most doubtful of 5", "4,940 more", "the 1,000 earliest of 1,001", "its first 100 lines"):
         assert note in page
 
 

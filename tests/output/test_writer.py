@@ -28,16 +28,9 @@ def never():
 
 PHONES = (Phone("ʃ", 0.1, 0.15, -1.5, 0.01, 0.02), Phone("i", 0.15, 0.3, float("-inf")))
 ALIGNED = Transcript(
-    "a",
-    (Word('"Shé"', 0.1, 0.3, score=-1.0, phones=PHONES), Word("no", None, None, phones=())),
-    0,
-    1,
-    gaps=((0.5, 1),),
+    "a", (Word('"Shé"', 0.1, 0.3, score=-1.0, phones=PHONES), Word("no", None, None, phones=())), 0, 1, gaps=((0.5, 1),)
 )
-TALK = [
-    said("t2", "no", 2, recording="t", speaker="Bo"),
-    said("t1", "go on", 1, recording="t", speaker="Ann"),
-]
+TALK = [said("t2", "no", 2, recording="t", speaker="Bo"), said("t1", "go on", 1, recording="t", speaker="Ann")]
 
 
 @pytest.mark.parametrize(
@@ -49,12 +42,7 @@ TALK = [
         ([said("a (1)", "go"), said("c", "")], "trn", True, "go (a__1_)\n (c)\n"),
         (TALK, "ctm", True, "t 1 1.000 0.400 go 0.900\nt 1 1.500 0.400 on 0.900\nt 1 2.000 0.400 no 0.900\n"),
         ([ALIGNED], "ctm", False, 'a 1 0.100 0.200 "Shé"\n'),
-        (
-            [said("a", "<b>&", 3661)],
-            "vtt",
-            False,
-            "WEBVTT\n\n01:01:01.000 --> 01:01:01.400\n&lt;b&gt;&amp;\n\n",
-        ),
+        ([said("a", "<b>&", 3661)], "vtt", False, "WEBVTT\n\n01:01:01.000 --> 01:01:01.400\n&lt;b&gt;&amp;\n\n"),
     ],
 )
 def test_standard_output(capsysbinary, transcripts, format, several, expected):
@@ -65,11 +53,7 @@ def test_standard_output(capsysbinary, transcripts, format, several, expected):
 def test_json(capsys):
     write_transcripts([said("one", "go"), ALIGNED, TALK[0]], "json", None, True)
     one, aligned, span = map(json.loads, capsys.readouterr().out.splitlines())
-    assert one == {
-        "id": "one",
-        "text": "go",
-        "words": [{"word": "go", "start": 0, "end": 0.4, "confidence": 0.9}],
-    }
+    assert one == {"id": "one", "text": "go", "words": [{"word": "go", "start": 0, "end": 0.4, "confidence": 0.9}]}
     assert aligned["gaps"] == [{"start": 0.5, "end": 1}]
     assert aligned["words"][1] == {"word": "no", "start": None, "end": None, "phones": []}
     first, second = aligned["words"][0]["phones"]
@@ -114,19 +98,7 @@ def test_inputs_are_never_overwritten(tmp_path):
 
 
 def test_each_id_gets_a_file_inside_the_folder(tmp_path):
-    ids = [
-        "a/1",
-        "A/1",
-        "../up",
-        f"{tmp_path}/root",
-        "..",
-        "..\\b",
-        "a.b",
-        "a.c",
-        "é" * 300,
-        "x/" * 3000,
-        "\0",
-    ]
+    ids = ["a/1", "A/1", "../up", f"{tmp_path}/root", "..", "..\\b", "a.b", "a.c", "é" * 300, "x/" * 3000, "\0"]
     write_transcripts([said(name, "go") for name in ids] + TALK, "vtt", tmp_path / "out", True)
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert len(files) == len(ids) + 1 and all(path.is_relative_to(tmp_path / "out") for path in files)
@@ -148,11 +120,7 @@ def test_one_document_holds_one_recording():
 
 def test_suffixes():
     assert [format_for(f"a{suffix.upper()}") for suffix in FORMATS.values()] == list(FORMATS)
-    assert (format_for("a.json"), format_for(None), format_for("folder", "textgrid")) == (
-        "json",
-        "text",
-        "textgrid",
-    )
+    assert (format_for("a.json"), format_for(None), format_for("folder", "textgrid")) == ("json", "text", "textgrid")
 
 
 @pytest.mark.parametrize("format", ["srt", "vtt"])
@@ -215,26 +183,7 @@ def test_sclite_accepts_and_agrees(tmp_path, format):
     write_transcripts(heard, format, path := tmp_path / "hyp", True)
     kind, line = ("trn", "{1} ({0})\n") if format == "trn" else ("stm", "{0} 1 s 0 99 {1}\n")
     (tmp_path / "ref").write_text("".join(line.format(*item) for item in references.items()))
-    command = [
-        "sctk",
-        "sclite",
-        "-r",
-        tmp_path / "ref",
-        kind,
-        "-h",
-        path,
-        format,
-        "-i",
-        "rm",
-        "-o",
-        "rsum",
-        "stdout",
-    ]
+    command = ["sctk", "sclite", "-r", tmp_path / "ref", kind, "-h", path, format, "-i", "rm", "-o", "rsum", "stdout"]
     counts = re.findall(r"\d+", re.search(r"\| Sum .*", subprocess.check_output(command, text=True))[0])
     ours = error_rate(references, read_texts(path))
-    assert [int(counts[n]) for n in (1, 3, 4, 5)] == [
-        ours.words,
-        ours.substitutions,
-        ours.deletions,
-        ours.insertions,
-    ]
+    assert [int(counts[n]) for n in (1, 3, 4, 5)] == [ours.words, ours.substitutions, ours.deletions, ours.insertions]

@@ -56,10 +56,7 @@ def test_activations_minimise_their_objective(rng):
 
 
 def test_gradients_are_the_slopes_of_the_cross_entropy(rng):
-    layers = [
-        Layer(rng.normal(size=(3, 4)), rng.normal(size=4), True),
-        Layer(rng.normal(size=(4, 2)), np.zeros(2)),
-    ]
+    layers = [Layer(rng.normal(size=(3, 4)), rng.normal(size=4), True), Layer(rng.normal(size=(4, 2)), np.zeros(2))]
     x, states, log_priors = rng.normal(size=(6, 3)), rng.integers(2, size=6), np.log([0.3, 0.7])
 
     def loss():
@@ -74,10 +71,7 @@ def test_gradients_are_the_slopes_of_the_cross_entropy(rng):
 
 def test_the_softmax_layer_is_logistic_regression_less_the_priors(rng):
     x = rng.normal(size=(3000, 4)).astype(np.float32)
-    states, log_priors = (
-        drawn(rng, x @ rng.normal(size=(4, 3))),
-        np.log(np.float32([0.6, 0.3, 0.0999, 0.0001])),
-    )
+    states, log_priors = (drawn(rng, x @ rng.normal(size=(4, 3))), np.log(np.float32([0.6, 0.3, 0.0999, 0.0001])))
     (layer,) = train_layers(x, states, log_priors, passes=2, rate=0.1)
     expected = LogisticRegression(C=1e6).fit(x, states).predict_proba(x)
     assert_allclose(softmax(layer(x) + log_priors, axis=1)[:, :3], expected, atol=0.02)

@@ -5,14 +5,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import LinearRegression, Ridge
 
 from asrkit.errors import AsrkitError
-from asrkit.scorers.regression import (
-    RegressionStatistics,
-    best_penalty,
-    best_pls,
-    output_directions,
-    pls,
-    ridge,
-)
+from asrkit.scorers.regression import RegressionStatistics, best_penalty, best_pls, output_directions, pls, ridge
 
 
 def problem(rows=300, inputs=12, noise=1.0):

@@ -19,8 +19,7 @@ def test_however_it_was_saved(tmp_path, newline, mark, codec, suffix, pack):
 
 
 @pytest.mark.parametrize(
-    ("codec", "name"),
-    [("cp1252", "latin1"), ("cp1252", "cp1252"), ("mac_roman", "mac_roman"), ("utf-16le",) * 2],
+    ("codec", "name"), [("cp1252", "latin1"), ("cp1252", "cp1252"), ("mac_roman", "mac_roman"), ("utf-16le",) * 2]
 )
 def test_a_legacy_encoding_is_refused_until_it_is_named(tmp_path, codec, name):
     (path := tmp_path / "a.txt").write_bytes(f"one\r\n{TEXT}".encode(codec))

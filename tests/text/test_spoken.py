@@ -67,12 +67,7 @@ def test_english(written, first, others):
 
 
 def test_neighbours():
-    assert [found[0] for found in readings("$5 million, No. 2")] == [
-        "five",
-        "million dollars",
-        "number",
-        "two",
-    ]
+    assert [found[0] for found in readings("$5 million, No. 2")] == ["five", "million dollars", "number", "two"]
     assert "fifth" in readings("May 5, 1990")[1]
     assert readings("[door slams] go [go") == [[""], [""], ["go"], ["go"]]
 

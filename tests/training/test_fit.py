@@ -92,17 +92,7 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model,
     monkeypatch.setattr(sharding, "SHARD_SECONDS", 100)
     for jobs in "12":
         result = run(
-            "fit",
-            toy_corpus,
-            "--model",
-            toy_model,
-            "--fuse",
-            "--realign",
-            1,
-            "-j",
-            jobs,
-            "-o",
-            tmp_path / jobs,
+            "fit", toy_corpus, "--model", toy_model, "--fuse", "--realign", 1, "-j", jobs, "-o", tmp_path / jobs
         )
         assert result.exit_code == 0, result.output
     one, two = (asrkit.Model.load(tmp_path / jobs) for jobs in "12")

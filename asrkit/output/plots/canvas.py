@@ -12,14 +12,7 @@ except ImportError:
     raise AsrkitError("pictures need matplotlib: pip install 'asrkit[plot]'") from None
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, PINK, SKY = COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-)
+BLUE, RED, GREEN, ORANGE, PINK, SKY = COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")
 GREY = "#777777"
 USUAL_SECONDS, MOST_SECONDS = 10, 60
 _LONGEST_LABEL = 30

@@ -32,12 +32,7 @@ def plot_regions(classifier: "GmmClassifier", points: Any, labels: Any, names: t
         lead = (scores[:, number] - others).reshape(_GRID, _GRID)
         axes.contourf(xs, ys, lead, [0, np.inf], colors=[colour], alpha=0.16)
         axes.scatter(
-            points[labels == label, 0],
-            points[labels == label, 1],
-            s=9,
-            color=colour,
-            alpha=0.65,
-            linewidths=0,
+            points[labels == label, 0], points[labels == label, 1], s=9, color=colour, alpha=0.65, linewidths=0
         )
         mixture = classifier.mixtures_[number]
         for mean, covariance in zip(mixture.means, mixture.covariances, strict=True):

@@ -48,14 +48,7 @@ def plot_trellis(
     axes, times = figure.subplots(), start + step * np.arange(len(path) + 1)
     extent = (start, times[-1], 0, len(contexts))
     image = axes.imshow(
-        occupancies.T,
-        "Blues",
-        vmin=0,
-        vmax=1,
-        origin="lower",
-        aspect="auto",
-        extent=extent,
-        interpolation="none",
+        occupancies.T, "Blues", vmin=0, vmax=1, origin="lower", aspect="auto", extent=extent, interpolation="none"
     )
     axes.stairs(path + 0.5, times, baseline=None, color=RED, linewidth=1.2, label="Best path")
     edges = np.arange(0, len(contexts), STATES_PER_PHONE)
@@ -86,10 +79,8 @@ def _trellis(
     entries = (Entry(str(number), tuple(p.phone for p in word.phones or ())) for number, word in enumerate(words))
     lexicon = model.phones.bind(Lexicon.from_entries(entries))
     tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
-    graph, emissions = (
-        expand(word_graph([tokens]), lexicon, model.phones),
-        Emissions.of(model.scorer, features),
-    )
+    graph = expand(word_graph([tokens]), lexicon, model.phones)
+    emissions = Emissions.of(model.scorer, features)
     nodes = occupy(graph.hmm, emissions, best_path=True, scale=scale).nodes
     if not len(nodes):
         raise AsrkitError("the words do not fit this audio")

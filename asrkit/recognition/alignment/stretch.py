@@ -28,7 +28,6 @@ _OUTLIER_COST = 30.0
 """The most that one frame costs, so that a click does not unseat a word."""
 _UNCERTAINTY_SCALE = 0.1
 """Neighbouring frames are not independent, so unscaled posteriors would be far too sure."""
-SHORTEST_GAP_FRAMES = 10
 
 PHONE = np.dtype(
     [
@@ -111,8 +110,7 @@ def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.nd
     return (
         graph,
         np.append(
-            plain,
-            np.where(firsts == lasts, GAP_COST, SKIP_COST + SKIP_PER_TOKEN * np.minimum(lasts - firsts, 7)),
+            plain, np.where(firsts == lasts, GAP_COST, SKIP_COST + SKIP_PER_TOKEN * np.minimum(lasts - firsts, 7))
         ),
         np.append(plain, firsts == lasts) > 0,
     )

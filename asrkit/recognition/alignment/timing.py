@@ -1,0 +1,59 @@
+"""From placements, in frames, to a transcript in seconds."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from asrkit.corpus import Problem
+from asrkit.model import Model
+from asrkit.recognition.alignment.script import Script
+from asrkit.recognition.alignment.stretch import Placement
+from asrkit.recognition.passages import Passage
+from asrkit.recognition.sources import Source
+from asrkit.transcript import Phone, Transcript, Word
+
+SHORTEST_GAP_SECONDS, GAPS_APART_SECONDS = 0.1, 1.0
+
+Placed = tuple[int, int, Placement]
+"""A stretch's first frame and first token, and its placement."""
+
+
+def timed(
+    model: Model, source: Source, script: Script, parts: Sequence[Passage], stretches: Iterable[Placed]
+) -> Transcript | Problem:
+    # Passages leave out digital silence, so each frame has its own time.
+    step, end = model.frame_seconds, source.start + parts[-1].end
+    starts = np.concatenate([source.start + part.start + step * np.arange(len(part.mute)) for part in parts])
+    ends = np.minimum(np.append(starts[1:], end), starts + step * 1.001)
+    words = [Word(written, None, None, phones=()) for written in script.written]
+    unexplained = np.zeros(len(starts), bool)
+    for first_frame, first_token, placement in stretches:
+        unexplained[first_frame : first_frame + len(placement.gaps)] = placement.gaps
+        for token, rows in groupby(placement.phones.tolist(), key=lambda row: row[0]):
+            phones = []
+            for _, phone, first, stop, score, before, after in rows:
+                span = float(starts[first_frame + first]), float(ends[first_frame + stop - 1])
+                phones.append(Phone(model.phones.names[phone], *span, score, before * step, after * step))
+            number = script.spoken[first_token + token]
+            words[number] = _word(script.written[number], tuple(phones))
+    if script.spoken and all(word.start is None for word in words):
+        return Problem(source.id, "the text was not heard in the audio" if len(starts) else "the audio holds no speech")
+    gaps = _gaps(starts[unexplained], ends[unexplained], words)
+    return Transcript(source.id, tuple(words), source.start, end, source.recording, source.speaker, gaps)
+
+
+def _word(written: str, phones: tuple[Phone, ...]) -> Word:
+    score = sum(phone.score or 0.0 for phone in phones) / len(phones)
+    first, last = phones[0], phones[-1]
+    return Word(written, first.start, last.end, None, score, first.start_uncertainty, last.end_uncertainty, phones)
+
+
+def _gaps(starts: np.ndarray, ends: np.ndarray, words: list[Word]) -> tuple[tuple[float, float], ...]:
+    """Join frames of unexplained speech across short pauses, but never across a word."""
+    if not len(starts):
+        return ()
+    words_before = np.array([word.start for word in words if word.start is not None]).searchsorted(starts)
+    breaks = np.flatnonzero((starts[1:] - ends[:-1] > GAPS_APART_SECONDS) | (np.diff(words_before) > 0)) + 1
+    spans = zip(starts[np.append(0, breaks)].tolist(), ends[np.append(breaks, len(ends)) - 1].tolist(), strict=True)
+    return tuple((start, end) for start, end in spans if end - start >= SHORTEST_GAP_SECONDS)
