@@ -40,8 +40,8 @@ BOOST = 0.1
 """Taken off a path's cost for each frame of a wrong phone."""
 FLATTENING = 1.3
 """Times the LM weight. The model knows the training speech too well, so its rivals are given a better chance."""
-SHARPENING = 1.25
-"""MMI widens the gaps between acoustic scores, and the best LM weight rises by about this much."""
+SHARPENING, SHARPENING_FRAMES = 1.25, 1_500_000
+"""MMI widens the gaps between acoustic scores. Given that many frames, the best LM weight rises by about this much."""
 STEADINESS, STEADY_FRAMES = 2.0, 50.0
 """D is STEADINESS times a Gaussian's wrongly won frames, plus STEADY_FRAMES."""
 LATTICE_BEAMS = Beams(beam=9.0, most_tokens=2500, lattice=8.0)
@@ -61,7 +61,8 @@ def boosted_mmi(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     lexicon = write_lattices(model, speech)
     for _ in progress(range(ITERATIONS), "mmi"):
         model = mmi_iteration(model, speech, lexicon)
-    return replace(model, weights=replace(model.weights, language=round(SHARPENING * model.weights.language, 1)))
+    rise = SHARPENING if speech.frame_count > SHARPENING_FRAMES else 1.0
+    return replace(model, weights=replace(model.weights, language=round(rise * model.weights.language, 1)))
 
 
 def _flattened(model: Model) -> Weights:

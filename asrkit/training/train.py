@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from asrkit.corpus import Problem
@@ -17,15 +18,7 @@ from asrkit.training import stages, tuning
 from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.em import Schedule, run_em
 from asrkit.training.mmi import boosted_mmi
-from asrkit.training.preparation import (
-    CorpusLike,
-    Material,
-    Prepared,
-    at_other_speeds,
-    blank_model,
-    prepare,
-    report_skipped,
-)
+from asrkit.training.preparation import CorpusLike, Material, at_other_speeds, blank_model, prepare, report_skipped
 from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.shard import Shard
 from asrkit.training.speech import TrainingSpeech
@@ -52,8 +45,12 @@ RECIPE = (
     Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True),
 )
 STAGES = tuple(stage.name for stage in RECIPE)
-OTHER_SPEEDS, PLENTY_HOURS = (0.9, 1.1), 15
-"""MMI learns from mistakes. With less speech than that, it hears it at these speeds, which it does not know yet."""
+OTHER_SPEEDS = (0.9, 1.1)
+"""Copies of the speech at these speeds sound like other speakers."""
+COPIES_UNDER_HOURS = 2
+"""With more speech than this, the copies teach maximum likelihood nothing. If MMI follows, they are left to it."""
+MMI_COPIES_UNDER_HOURS = 15
+"""MMI learns from mistakes, and the model makes more of them on copies that are new to it."""
 
 
 def train(
@@ -90,7 +87,9 @@ def train(
             model = replace(model, language_model=_language_model(model.lexicon, everything))
             lm = _language_model(model.lexicon, prepared.shards)  # it must not know the held-out sentences
 
-        usual = Size.for_frames(sum(shard.frame_count for shard in everything))
+        frames = sum(shard.frame_count for shard in everything)
+        usual, hours = Size.for_frames(frames), frames * model.frame_seconds / 3600
+        copies = cache(lambda: at_other_speeds(prepared, material, folder, OTHER_SPEEDS))
         size = Size(states or usual.states, gaussians or usual.gaussians)
         checkpoints = Checkpoints(folder, digest(model, until, size, viterbi, [shard.digest() for shard in everything]))
         done, resumed = checkpoints.latest([stage.name for stage in plan])
@@ -99,12 +98,15 @@ def train(
         failures: list[Problem] = []
         for stage in plan[done:]:
             began = time.monotonic()
-            speech = TrainingSpeech(everything if stage.discriminative else prepared.shards, viterbi)
-            if stage.discriminative and speech.frame_count * model.frame_seconds < 3600 * PLENTY_HOURS:
-                speech.shards = at_other_speeds(prepared, material, folder, OTHER_SPEEDS)
+            if stage.discriminative:
+                speech = TrainingSpeech(copies() if hours < MMI_COPIES_UNDER_HOURS else everything, viterbi)
+            else:
+                speech = TrainingSpeech(prepared.shards, viterbi)
             model = stage.run(model, speech, size if stage is last_plain else size.times(stage.share))
             if stage is last_plain:
-                model = _finished(model, speech, prepared, lm)
+                model = _tuned(model, speech, prepared.held_out, lm)
+                more = copies() if hours < COPIES_UNDER_HOURS and stage is plan[-1] else []
+                model = _finished(model, speech, prepared.held_out, more, gaussians or 2 * size.gaussians)
             failures = speech.failures or failures
             sizes = f"{model.phones.state_count:,} states, {len(model.gmm.weights):,} Gaussians"
             log.info(f"Trained {stage.name} in {time.monotonic() - began:.0f} s: {sizes}")
@@ -139,13 +141,21 @@ def _language_model(lexicon: Lexicon, shards: Sequence[Shard]) -> LanguageModel:
     return estimate(sentences, extra_words=lexicon.words)
 
 
-def _finished(model: Model, speech: TrainingSpeech, prepared: Prepared, tuning_lm: LanguageModel) -> Model:
-    """Learn the lexicon's probabilities, tune on the held-out speech, and then learn from that too."""
+def _tuned(model: Model, speech: TrainingSpeech, held_out: Sequence[Shard], tuning_lm: LanguageModel) -> Model:
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
-    if not prepared.held_out:
+    if not held_out:
         log.info("Keeping the usual LM weight: there is too little speech to hold some out")
         return model
-    model = tuning.tuned(model, tuning.held_out_lattices(model, prepared.held_out, tuning_lm))
-    speech.take_in(prepared.held_out, model)
-    model = run_em(model, speech, Schedule(model.history[-1].stage, iterations=3))
+    return tuning.tuned(model, tuning.held_out_lattices(model, held_out, tuning_lm))
+
+
+def _finished(
+    model: Model, speech: TrainingSpeech, held_out: list[Shard], copies: list[Shard], gaussians: int
+) -> Model:
+    """Learn also from the speech that the stages have not heard. With copies, grow to `gaussians`."""
+    if not held_out + copies:
+        return model
+    speech.take_in(held_out + copies, model)
+    name = model.history[-1].stage
+    model = run_em(model, speech, Schedule(name, 7, grow_until=3) if copies else Schedule(name, 3), gaussians)
     return stages.with_adaptation(model, speech) if model.adaptation else model
