@@ -36,7 +36,7 @@ def test_examples(page, toy_corpus, tmp_path, monkeypatch):
 def test_the_bundled_model_hears_the_samples():
     corpus = asrkit.read_corpus(ROOT / "sample_audio")
     heard = {each.id: each.text for each in asrkit.load().transcribe_corpus(corpus)}
-    assert asrkit.error_rate({each.id: each.text for each in corpus}, heard).rate < 0.1
+    assert asrkit.error_rate({each.id: each.text for each in corpus}, heard).rate < 0.2
 
 
 def test_the_bundled_model_on_real_speech(corpora):

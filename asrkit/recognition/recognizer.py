@@ -108,7 +108,7 @@ class Recognizer:
         """From your own (frames, states) scores."""
         passes, model = self.transcriber.passes, self.model
         return self.transcriber.read(
-            passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds), None
+            passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds)
         )
 
     def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:

@@ -142,13 +142,14 @@ class Stream:
         assert self._search is not None
         lattice, frames, adaptation = self._search.lattice(), self._search.frames, self._model.adaptation
         speech, mean = self._speech()
-        speech, voice = speech.part(slice(frames)), self._voice
+        speech = unadapted = speech.part(slice(frames))
+        voice = self._voice
         if adaptation:
             prior = adaptation.prior + voice if voice else adaptation.prior
             transform, heard = self._passes.transform(replace(adaptation, prior=prior), [lattice], [speech])
             speech, voice = speech.adapted(transform), heard + voice if voice else heard
         (lattice,) = self._passes.rescored([lattice], [speech], self._model.scorer)
-        result = self._transcriber.read(lattice, speech, self._start)
+        result = self._transcriber.read(lattice, self._start, self._transcriber.rejects(lattice, unadapted, speech))
         if result.words:
             self._mean = mean.at_most(REMEMBERED_FRAMES)
             self._voice = voice.scaled_to(REMEMBERED_FRAMES) if voice and voice.count > REMEMBERED_FRAMES else voice

@@ -13,7 +13,7 @@ from asrkit.lattice import Lattice
 from asrkit.parallel import parallel_map
 from asrkit.recognition.passages import Passage, passages
 from asrkit.recognition.passes import Passes, Speech
-from asrkit.recognition.rejection import Rival
+from asrkit.recognition.rejection import Rival, is_noise
 from asrkit.recognition.sources import Source
 from asrkit.transcript import Transcript
 
@@ -49,24 +49,30 @@ class Transcriber:
 
     def _together(self, together: list[Passage]) -> list[Transcript]:
         speech = Speech.of_speaker(self.passes.model, together)
-        if self.rival:  # adapting to the grammar's phrase would make any speech sound like it
-            speech = list(self.rival.passes.adapted(speech))
-        lattices = map(self.passes.search, speech) if self.rival else self.passes.decode(speech)
+        # Adapting to a grammar's phrase would make any speech sound like it.
+        adapted = self.rival.passes.adapted(speech) if self.rival else speech
+        lattices = map(self.passes.search, adapted) if self.rival else self.passes.decode(speech)
         return [
-            replace(self.read(lattice, each, passage.start), end=passage.end)
-            for lattice, each, passage in zip(lattices, speech, together, strict=True)
+            replace(self.read(lattice, passage.start, self.rejects(lattice, *heard)), end=passage.end)
+            for passage, lattice, *heard in zip(together, lattices, speech, adapted, strict=True)
         ]
 
-    def read(self, lattice: Lattice, speech: Speech | None, start: float = 0.0) -> Transcript:
+    def rejects(self, lattice: Lattice, unadapted: Speech, adapted: Speech) -> bool:
+        if self.grammar and not self.rival:
+            return False
+        return is_noise(self.passes, lattice, unadapted) or bool(
+            self.rival and not self.rival.concedes(lattice, adapted)
+        )
+
+    def read(self, lattice: Lattice, start: float = 0.0, rejected: bool = False) -> Transcript:
         """The words of a lattice whose first frame is at `start`."""
-        rejected = self.rival and speech and not self.rival.concedes(lattice, speech)
         lattice = lattice.shifted(start)
         if self.rescoring is not None:
             lattice = lattice.rescored(self.rescoring)
-        if self.grammar is None:
-            words = lattice.consensus()
+        if rejected or (self.grammar and not lattice.complete):
+            words = []
         else:  # a consensus might not be a phrase of the grammar
-            words = lattice.best_path() if lattice.complete and not rejected else []
+            words = lattice.best_path() if self.grammar else lattice.consensus()
         confidences = self.passes.model.calibration(np.array([word.confidence for word in words], float)).tolist()
         return Transcript(
             "",

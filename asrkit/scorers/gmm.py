@@ -16,7 +16,7 @@ from asrkit import lanes
 from asrkit.errors import require
 from asrkit.jit import kernel, plain, step
 from asrkit.lanes import WIDTH, Lanes
-from asrkit.ragged import are_offsets, row_of_each
+from asrkit.ragged import are_offsets, gather_rows, offsets_of, row_of_each
 
 
 class Mixtures(NamedTuple):
@@ -71,6 +71,11 @@ class GmmScorer:
     def packed(self) -> Mixtures:
         constants, slopes = _pack(*(plain(part, np.float32) for part in (self.weights, self.means, self.variances)))
         return Mixtures(plain(self.offsets, np.int64), constants, slopes, int(np.diff(self.offsets).max()))
+
+    def of_states(self, states: np.ndarray) -> "GmmScorer":
+        _, kept = gather_rows(self.offsets, states)
+        offsets = offsets_of(np.diff(self.offsets)[states])
+        return GmmScorer(offsets, self.weights[kept], self.means[kept], self.variances[kept])
 
     def checked(self, features: np.ndarray) -> np.ndarray:
         """The features as the kernels need them."""

@@ -34,7 +34,7 @@ def mfcc(corpus):
         theirs = None
         if shutil.which("compute-mfcc-feats"):
             (listing := Path(folder, "wav.scp")).write_text("".join(f"{path.stem} {path}\n" for path in paths))
-            options = ("--dither=0", "--use-energy=false", "--print-args=false", "--verbose=-1")
+            options = ("--dither=0", "--use-energy=false", "--print-args=false")
             theirs = process("compute-mfcc-feats", *options, f"scp:{listing}", "ark:-", OPENBLAS_NUM_THREADS="1").cpu
     report("MFCC", ours, "Kaldi", theirs, note)
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.ragged import gather_rows, offsets_of
 from asrkit.recognition.passes import Speech
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_update import sum_by_state
@@ -30,11 +29,7 @@ class Judge:
     def scores(self, speech: Speech, states: np.ndarray) -> np.ndarray:
         """(frames, given states) log-likelihoods, less that of the best of all states."""
         if isinstance(gmm := self.scorer, GmmScorer):
-            _, kept = gather_rows(gmm.offsets, states)
-            offsets = offsets_of(np.diff(gmm.offsets)[states])
-            scores = GmmScorer(offsets, gmm.weights[kept], gmm.means[kept], gmm.variances[kept]).log_likelihoods(
-                speech.features
-            )
+            scores = gmm.of_states(states).log_likelihoods(speech.features)
             best = np.concatenate([block.max(axis=1) for block in score_blocks(self._background, speech.features)])
             return scores - best[:, None]
         return np.vstack(
