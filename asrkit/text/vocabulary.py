@@ -33,6 +33,8 @@ class Vocabulary:
 
     @cached_property
     def _folded(self) -> dict[str, int]:
+        if fold(together := "\n".join(self.words)) == together:
+            return self._exact
         return {fold(self.words[index]): index for index in reversed(range(len(self.words)))}
 
     def find(self, word: str) -> int | None:

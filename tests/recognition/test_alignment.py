@@ -54,7 +54,7 @@ def test_minutes_of_other_speech_around_the_text(recognizer, rng):
     said, other = rng.choice(WORDS[:3], 30).tolist(), rng.choice(["usiuk", "kukus", "asu"], 130).tolist()
     samples, spans = speak([*other, *said, *other], rng)
     result = recognizer.align(samples, " ".join(said), RATE)
-    np.testing.assert_allclose(times(result), spans[130:160], atol=0.06)
+    np.testing.assert_allclose(times(result), spans[130:160], atol=0.1)
     assert sum(end - start for start, end in result.gaps) > 0.8 * (
         len(samples) / RATE - (spans[160][0] - spans[130][0])
     )

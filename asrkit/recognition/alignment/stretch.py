@@ -25,7 +25,10 @@ _SCALE = 0.25  # so that the widest beam spans several gaps and skips
 _BEAMS = (110.0, 250.0)
 _CELLS_TO_SPARE = 6_000_000
 _OUTLIER_COST = 30.0
-"""The most that one frame costs, so that a click does not unseat a word."""
+"""The most that one frame takes off a score."""
+_WORST_FIT = 1.5
+"""In the search a frame costs at most this many times a gap's. So one wrong word is placed, with a low score,
+while a wrong sentence is not."""
 _UNCERTAINTY_SCALE = 0.1
 """Neighbouring frames are not independent, so unscaled posteriors would be far too sure."""
 
@@ -66,7 +69,8 @@ def place(
     if speech.mute is not None:
         scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_OUTLIER_COST)
     pausing = scores[:, np.isin(states, phone_set.silence_states)].max(axis=1)
-    emissions = Emissions.of_table(np.column_stack([scores, np.maximum(pausing - 0.1, -judge.gap_cost)]))
+    scores = np.column_stack([scores, np.maximum(pausing - 0.1, -judge.gap_cost)])
+    emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * judge.gap_cost))
     columns[is_gap[graph.arcs]] = len(states)
     hmm = graph.hmm._replace(states=columns.astype(np.int32))
     nodes = occupy(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
@@ -81,9 +85,7 @@ def place(
     phones = np.zeros(len(starts), PHONE)
     phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
     phones["start"], phones["end"] = starts, np.append(starts[1:], length)
-    phones["score"] = np.add.reduceat(emissions.frames[np.arange(length), columns[nodes]], starts) / (
-        phones["end"] - starts
-    )
+    phones["score"] = np.add.reduceat(scores[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
     spreads = _boundary_spreads(columns[nodes[visits]], emissions)
     phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
     spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
