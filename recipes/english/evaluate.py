@@ -1,6 +1,7 @@
 """Word error rates of the bundled model and of PocketSphinx, each file on its own, in several conditions.
 
-usage: evaluate.py LIBRISPEECH NOISE WORK [--system asrkit|pocketsphinx] [--prompts CORPUS] [--model MODEL]
+usage: evaluate.py LIBRISPEECH NOISE WORK [--system asrkit|pocketsphinx] [--only NAME] [--files N]
+                   [--prompts CORPUS] [--model MODEL]
 
 LIBRISPEECH holds dev-clean and dev-other, and NOISE is Speech Commands' _background_noise_. Hypotheses are
 kept in WORK, so a run can be stopped and continued. Rates are over the files that both systems have done.
@@ -77,8 +78,11 @@ def main():
     for name in ("librispeech", "noise", "work", "--prompts", "--model"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--system", choices=["asrkit", "pocketsphinx"], action="append")
+    parser.add_argument("--only", action="append", help="the name of a condition")
+    parser.add_argument("--files", type=int, help="of each condition, taking the speakers in turn")
     arguments = parser.parse_args()
-    sets = {name: list(utterances) for name, utterances in conditions(arguments)}
+    wanted = (pair for pair in conditions(arguments) if not arguments.only or pair[0] in arguments.only)
+    sets = {name: list(utterances)[: arguments.files] for name, utterances in wanted}
 
     def saved(system, name, utterance):
         return arguments.work / system / name / f"{utterance.id}.txt"
