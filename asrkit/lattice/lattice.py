@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from asrkit.errors import require
+from asrkit.hmm.word_graph import PAUSE
 from asrkit.language.model import LanguageModel
 from asrkit.lattice import confusion, paths, rescoring
 from asrkit.lattice.paths import NO_WORD
@@ -83,10 +84,12 @@ class Lattice:
             return parts[0]
         firsts = np.cumsum([0, *(len(part.times) for part in parts)])
         fields = {name: [getattr(part, name) for part in parts] for name in ARC_FIELDS}
-        for name, joint in zip(ARC_FIELDS, (firsts[1:-1] - 1, firsts[1:-1], NO_WORD, -1, 0, 0, 0), strict=True):
-            if name in ("sources", "targets"):
-                fields[name] = [nodes + first for nodes, first in zip(fields[name], firsts, strict=False)]
-            fields[name].append(np.broadcast_to(joint, len(parts) - 1))
+        for name in ("sources", "targets"):
+            fields[name] = [nodes + first for nodes, first in zip(fields[name], firsts, strict=False)]
+        seams, nothing = firsts[1:-1], np.zeros(len(parts) - 1, int)
+        bridges = (seams - 1, seams, nothing + NO_WORD, nothing + PAUSE, nothing, nothing, nothing)
+        for name, values in zip(ARC_FIELDS, bridges, strict=True):
+            fields[name].append(values)
         times = np.concatenate([part.times for part in parts])
         joined = {name: np.concatenate(values) for name, values in fields.items()}
         return cls.from_arcs(parts[0].vocabulary, times, weights=parts[0].weights, **joined)
