@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
+from operator import add
 from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -23,6 +24,7 @@ from asrkit.progress import progress
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_MOST_SUMS = 256
 _workers: ContextVar[Any] = ContextVar("workers", default=None)
 """A number of threads, a Dask client, or None outside `workers`."""
 
@@ -64,8 +66,14 @@ def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: s
 
 
 def map_reduce(accumulate: Callable[[Task], Result], tasks: Sequence[Task], label: str) -> Result:
-    """The sum of `accumulate(task)` over the tasks."""
-    return reduce(lambda total, more: total + more, parallel_map(accumulate, tasks, label))  # type: ignore[operator]
+    """The sum of `accumulate(task)` over the tasks. Workers add runs of them, so that few sums travel."""
+    run = len(tasks) // _MOST_SUMS + 1
+    runs = [tasks[first : first + run] for first in range(0, len(tasks), run)]
+    return reduce(add, parallel_map(partial(_sum_of, accumulate), runs, label))
+
+
+def _sum_of(accumulate: Callable[[Task], Result], tasks: Sequence[Task]) -> Result:
+    return reduce(add, map(accumulate, tasks))
 
 
 def _all_cores() -> int:

@@ -121,11 +121,10 @@ def test_adapting_makes_a_strange_voice_fit_better(toy_corpus, toy_model, tmp_pa
         soundfile.write(tmp_path / f"{number}.wav", speak(said := rng.permutation(WORDS), rng, 1.09)[0], RATE)
         (tmp_path / f"{number}.txt").write_text(" ".join(said))
     adapted, samples = asrkit.adapt(model, tmp_path), speak(WORDS, rng, 1.09)[0]
-    before, after = (
-        (each.adaptation.unadapted if each.adaptation else each.gmm)
-        .log_likelihoods(each.front_end(samples))
-        .max(axis=1)
-        .mean()
-        for each in (model, adapted)
-    )
-    assert after > before and recognises_a_new_speaker(adapted, 1.09)
+
+    def fit(model):
+        projection = model.front_end.projection
+        volume = np.linalg.slogdet(projection @ projection.T)[1] / 2
+        return model.first_scorer.log_likelihoods(model.front_end(samples)).max(axis=1).mean() + volume
+
+    assert fit(adapted) > fit(model) + 1 and recognises_a_new_speaker(adapted, 1.09)

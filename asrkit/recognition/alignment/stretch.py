@@ -22,7 +22,7 @@ from asrkit.recognition.passes import Speech
 # Log-likelihoods, all.
 GAP_COST, SKIP_COST, SKIP_PER_TOKEN = 90.0, 90.0, 10.0
 _SCALE = 0.25  # so that the widest beam spans several gaps and skips
-_BEAMS = (110.0, 250.0)
+_BEAMS = (100.0, 250.0)
 _CELLS_TO_SPARE = 6_000_000
 _OUTLIER_COST = 30.0
 """The most that one frame takes off a score."""
@@ -102,8 +102,9 @@ def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.nd
     skips = {(first, first + jump) for jump in jumps for first in range(count + 1 - jump)}
     skips |= {(0, last) for last in range(1, count + 1)} | {(first, count) for first in range(count)}
     firsts, lasts = np.array([*sorted(skips), *zip(range(count + 1), range(count + 1), strict=True)]).T
+    after_pause = lasts - firsts > 1  # so that the many long skips need no copy for each phone before them
     graph = words._replace(
-        sources=np.append(words.sources, places[firsts]),
+        sources=np.append(words.sources, places[firsts] + after_pause),
         targets=np.append(words.targets, places[lasts]),
         pronunciations=np.append(words.pronunciations, np.full(len(firsts), PAUSE)),
         tokens=np.append(words.tokens, lasts),
