@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 from asrkit.corpus import Problem
@@ -89,7 +89,7 @@ def train(
 
         frames = sum(shard.frame_count for shard in everything)
         usual, hours = Size.for_frames(frames), frames * model.frame_seconds / 3600
-        copies = cache(lambda: at_other_speeds(prepared, material, folder, OTHER_SPEEDS))
+        copies = partial(at_other_speeds, prepared, material, folder, OTHER_SPEEDS)
         size = Size(states or usual.states, gaussians or usual.gaussians)
         checkpoints = Checkpoints(folder, digest(model, until, size, viterbi, [shard.digest() for shard in everything]))
         done, resumed = checkpoints.latest([stage.name for stage in plan])
