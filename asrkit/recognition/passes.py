@@ -4,60 +4,26 @@ A quick search finds the speaker's transform. The real search follows. Its words
 and a shift for each phone, with which its lattices are scored once more.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asrkit.errors import AsrkitError
 from asrkit.hmm.context import STATES_PER_PHONE
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.phone_set import PhoneSet
-from asrkit.hmm.tree import Tree
-from asrkit.language.model import MARKERS, LanguageModel
 from asrkit.lattice import Lattice
 from asrkit.lattice.states import ArcPaths, align_arcs
-from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
-from asrkit.progress import log, some
+from asrkit.recognition.decoders import MANY_WORDS
 from asrkit.recognition.passages import Passage
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.posteriors import Posteriors
 from asrkit.scorers.protocol import StateScorer, score_blocks
 from asrkit.search import Beams, Decoder
-from asrkit.search.look_ahead import RankedModel
-from asrkit.search.network import Network
-from asrkit.storage import cached, digest
-from asrkit.text import fold
 from asrkit.transforms import fmllr, phone_shifts
 from asrkit.transforms.affine import AffineStatistics
 
-_MANY_WORDS = 5000
-_CACHE_LAYOUT = 2
-"""Raise it whenever a Decoder's arrays change their meaning."""
 _MUTE_COST = 1e3
-
-
-def build_decoder(
-    model: Model, language_model: LanguageModel, own_words: Mapping[str, Sequence[Entry]] | None = None
-) -> Decoder:
-    def build() -> Decoder:
-        words, own = language_model.words[len(MARKERS) :], own_words or {}
-        unknown = [word for word in words if word not in model.lexicon and fold(word) not in own]
-        if model.pronouncer and len(unknown) > max(_MANY_WORDS, len(words) // 2):  # a small lexicon is meant as a limit
-            log.warning(f"Left out of the language model, since the lexicon lacks them, {some(unknown, 'word')}")
-            words = tuple(sorted(set(words).difference(unknown)))
-        else:
-            model.report_guesses(filter(str.isalpha, unknown))
-        lexicon = model.lexicon_of(words, own)
-        if not lexicon.words:
-            raise AsrkitError("none of the words to recognise can be pronounced with this model")
-        return Decoder.build(model.phones, lexicon, language_model)
-
-    if len(language_model.words) < _MANY_WORDS:
-        return build()
-    key = digest(_CACHE_LAYOUT, model.phones, model.lexicon, model.pronouncer, language_model, repr(own_words or {}))
-    return cached(f"search-{key}", (Decoder, Lexicon, Network, PhoneSet, RankedModel, Tree), build)
 
 
 @dataclass(frozen=True)
@@ -121,7 +87,7 @@ class Passes:
 
     def search(self, speech: Speech, scorer: StateScorer | None = None) -> Lattice:
         """If no path reaches an end, as happens with a grammar's wrong phrases, the beam widens."""
-        model, small = self.model, len(self.decoder.lexicon.words) < _MANY_WORDS
+        model, small = self.model, len(self.decoder.lexicon.words) < MANY_WORDS
         for widening in (1, 3, 1000) if small else (1, 2):
             beams = replace(self.beams, beam=self.beams.beam * widening)
             lattice = self.decoder.decode(

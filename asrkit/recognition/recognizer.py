@@ -15,8 +15,9 @@ from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
 from asrkit.lexicon import Entry, Lexicon, read_lexicon
 from asrkit.model import Model
 from asrkit.parallel import workers
+from asrkit.recognition.decoders import build_decoder
 from asrkit.recognition.keywords import Keywords
-from asrkit.recognition.passes import Passes, Speech, build_decoder
+from asrkit.recognition.passes import Passes, Speech
 from asrkit.recognition.rejection import Rival
 from asrkit.recognition.sources import Audio, by_speaker, source_of
 from asrkit.recognition.stream import Stream

@@ -13,7 +13,8 @@ import numpy as np
 
 from asrkit.lattice import NO_WORD, Lattice
 from asrkit.model import Model
-from asrkit.recognition.passes import Passes, Speech, build_decoder
+from asrkit.recognition.decoders import build_decoder
+from asrkit.recognition.passes import Passes, Speech
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.search import Beams
 

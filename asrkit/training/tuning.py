@@ -15,7 +15,8 @@ from asrkit.lattice.calibration import Calibration
 from asrkit.model import Model
 from asrkit.parallel import parallel_map
 from asrkit.progress import log
-from asrkit.recognition.passes import Passes, Speech, build_decoder
+from asrkit.recognition.decoders import build_decoder
+from asrkit.recognition.passes import Passes, Speech
 from asrkit.text import fold
 from asrkit.training.shard import Shard
 from asrkit.training.transcripts import sentence_of
