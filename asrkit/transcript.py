@@ -58,6 +58,11 @@ class Transcript:
     """From recognition: the `asrkit.lattice.Lattice` of rival words."""
 
     @property
+    def source(self) -> str:
+        """The id under which times in the recording are reported."""
+        return self.recording or self.id
+
+    @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
 

@@ -24,7 +24,11 @@ _RUN_UP = 2.0
 """Seconds decoded before a span, because a compressed frame depends on earlier ones."""
 _STRAY_PACKETS = 5
 """Tags and padding between the frames of a sound file look like a few damaged packets."""
-_CLAIM = re.compile(r"^ *(?:data|SSND) : (\d+)(?: \(should be (\d+)\))?", re.MULTILINE)
+_DATA_CLAIM, _FILE_CLAIM = (
+    re.compile(rf"^ *(?:{chunks}) : (\d+)\b(?: \(should be (\d+)\))?", re.MULTILINE)
+    for chunks in ("data|SSND", "RIFF|FORM|Riff size")
+)
+"""Sizes in libsndfile's log. It has only the file's for RF64, and where long tags have filled the log."""
 _UNKNOWN_LENGTH = 2**62
 _SLACK = 128
 """Bytes: the size of a plain header, which some writers count as sound."""
@@ -140,11 +144,12 @@ def _open_sndfile(path: str | Path) -> soundfile.SoundFile | None:
 
 def _knows_length(sound: soundfile.SoundFile, size: int, path: str | Path) -> bool:
     """libsndfile stops where a header says. In an MP3 that is a guess, and from a pipe a placeholder."""
-    claim = _CLAIM.search(sound.extra_info)
+    claim = _DATA_CLAIM.search(sound.extra_info) or _FILE_CLAIM.search(sound.extra_info)
     claimed, present = (int(claim[1]), int(claim[2] or claim[1])) if claim else (0, 0)
-    if present + _SLACK < claimed < OPEN_ENDED:
-        raise AsrkitError(f"is cut off: it holds {present:,} of {claimed:,} bytes of sound", path)
-    outgrown = claimed >= OPEN_ENDED and size > claimed + 2**20 and sound.format != "RF64"
+    placeholder = claimed >= (_UNKNOWN_LENGTH if sound.format == "RF64" else OPEN_ENDED)
+    if present + _SLACK < claimed and not placeholder:
+        raise AsrkitError(f"is cut off: it holds {present:,} of {claimed:,} bytes", path)
+    outgrown = placeholder and size > claimed + 2**20
     unsized = sound.frames >= _UNKNOWN_LENGTH or (sound.frames == 0 and size > _SLACK)
     return not (sound.format == "MP3" or outgrown or unsized)
 

@@ -1,6 +1,5 @@
 """Audio files, whole or a block at a time."""
 
-import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +16,8 @@ AUDIO_SUFFIXES = frozenset(
     | {".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".w64", ".wav", ".wave", ".webm", ".wma"}
 )
 """How recordings are told from the other files in a folder."""
+MAX_SECONDS = 1e7
+"""The latest time that a span may name."""
 
 
 class AudioInfo(NamedTuple):
@@ -42,7 +43,7 @@ def read_blocks(
     path: str | Path, sample_rate: int, start: float = 0.0, end: float | None = None, channel: int | None = None
 ) -> Iterator[np.ndarray]:
     """The samples of `read_audio`, at most a few seconds at a time."""
-    if not 0 <= start <= (start if end is None else end) < math.inf:
+    if not 0 <= start <= (start if end is None else end) <= MAX_SECONDS:
         raise AsrkitError(f"{start} to {end} is not a span of seconds", path)
     with open_audio(path) as audio:
         first = round(start * audio.sample_rate)

@@ -47,6 +47,8 @@ class _Commands(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
+        except MemoryError:
+            raise click.ClickException("there is not enough memory for this input") from None
         finally:
             log.removeHandler(handler)
 

@@ -1,6 +1,6 @@
 """`asrkit align`"""
 
-from dataclasses import replace
+import sys
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,35 +16,28 @@ from asrkit.progress import log
 @listening_options
 @click.option("--text", type=options.EXISTING_FILE, help="For one audio file: its .txt, .lab or .TextGrid.")
 @click.option("--phones", is_flag=True, help="In CTM, list phones in place of words.")
-@click.option("--report", type=options.NEW, help="Also write an HTML page that ranks and plays the doubtful stretches.")
+@click.option("--report", type=options.NEW_FILE, help="Also write an HTML page that plays the doubtful stretches.")
 def align(text: Path | None, phones: bool, report: Path | None, **given: Any) -> None:
     """Find the times of words and phones, in a corpus or in one file with --text. The usual format is JSON."""
     run = Listening(**given)
-    if text and (len(run.inputs) > 1 or run.inputs[0].is_dir()):
+    if text and run.several:
         raise click.UsageError("--text goes with one audio file")
-    from asrkit.corpus.folder import read_transcript, transcript_beside
+    if report and run.output and report.resolve() == run.output.resolve():
+        raise click.UsageError("--report and -o name the same file")
     from asrkit.output import refuse_overwrite
     from asrkit.output.doubts import Doubts
+    from asrkit.output.report import write_report
+    from asrkit.parallel import workers
 
-    corpus = run.corpus(transcripts=True)
-    named = set(run.inputs)
-    texts = {each.id: path for each in corpus if each.path in named and (path := text or transcript_beside(each.path))}
-    utterances = []
-    for each in corpus:
-        utterances += read_transcript(each, texts[each.id], given["encoding"]) if each.id in texts else [each]
-    corpus = replace(corpus, utterances=utterances)
-    protected, doubts = run.protected(corpus, *texts.values()), Doubts(corpus)
+    corpus = run.corpus(transcripts=True, text=text)
+    protected, doubts = run.protected(*corpus.files), Doubts(corpus)
     refuse_overwrite(report, protected)
-    if report and given["output"] and report.resolve() == given["output"].resolve():
-        raise click.UsageError("--report and -o name the same file")
     recognizer = run.recognizer()
-    with run.workers():
+    with workers(run.jobs, run.scheduler):
         results = doubts.noting(chain(corpus.problems, recognizer.align_corpus(corpus)))
-        run.write(run.succeeded(results), protected, "json", phones)
+        status = run.write(results, protected, "json", phones)
     for line in doubts.summary():
         log.info(line)
     if report:
-        from asrkit.output.report import write_report
-
         write_report(doubts, report)
-    run.exit()
+    sys.exit(status)

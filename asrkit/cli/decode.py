@@ -13,8 +13,11 @@ from asrkit.cli import options
 from asrkit.cli.results import Listening, listening_options
 
 if TYPE_CHECKING:
+    from asrkit.corpus import Problem
     from asrkit.recognition.recognizer import Recognizer
     from asrkit.transcript import Transcript
+
+Results = Iterable["Transcript | Problem"]
 
 
 @click.command()
@@ -44,25 +47,23 @@ def decode(
     if grammar and rescore:
         raise click.UsageError("--rescore applies to a language model, not to a --grammar")
     from asrkit.language import read_arpa, read_grammar
+    from asrkit.parallel import workers
     from asrkit.search import Beams
 
     corpus = None if streaming else run.corpus()
-    phrases = grammar and read_grammar(grammar, given["encoding"])
+    phrases = grammar and read_grammar(grammar, run.encoding)
     recognizer = run.recognizer(grammar=phrases, reject=not no_reject, beams=beam and Beams.of_width(beam))
-    protected = run.protected(corpus, grammar, rescore)
-    with run.workers():
+    protected = run.protected(*(corpus.files if corpus else ()), grammar, rescore)
+    with workers(run.jobs, run.scheduler):
         if corpus is None:
-            transcripts = _streamed(recognizer, rate, given["channel"], partial)
+            results = _streamed(recognizer, rate, run.channel, partial)
         else:
-            larger = read_arpa(rescore, given["encoding"]) if rescore else None
-            transcripts = run.succeeded(
-                chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger))
-            )
-        run.write(_saving_lattices(transcripts, lattices) if lattices else transcripts, protected, "text")
-    run.exit()
+            larger = read_arpa(rescore, run.encoding) if rescore else None
+            results = chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger))
+        sys.exit(run.write(_saving_lattices(results, lattices) if lattices else results, protected, "text"))
 
 
-def _streamed(recognizer: "Recognizer", raw_rate: int, channel: int | None, partial: bool) -> Iterator["Transcript"]:
+def _streamed(recognizer: "Recognizer", raw_rate: int, channel: int | None, partial: bool) -> Results:
     from asrkit.audio import read_stream
 
     rate = recognizer.model.front_end.mfcc.sample_rate
@@ -79,12 +80,13 @@ def _streamed(recognizer: "Recognizer", raw_rate: int, channel: int | None, part
     return (replace(result, id="stdin") for result in results() if result.final or partial)
 
 
-def _saving_lattices(transcripts: Iterable["Transcript"], path: Path) -> Iterator["Transcript"]:
+def _saving_lattices(results: Results, path: Path) -> Results:
+    from asrkit.corpus import Problem
     from asrkit.lattice.slf import write_slf
     from asrkit.output.destination import OutputFolder
 
     folder = OutputFolder(path, ".slf", ())
-    for transcript in transcripts:
-        if transcript.lattice:
-            write_slf(transcript.lattice, folder.file_for(transcript.id), transcript.id)
-        yield transcript
+    for result in results:
+        if not isinstance(result, Problem) and result.lattice:
+            write_slf(result.lattice, folder.file_for(result.id), result.id)
+        yield result

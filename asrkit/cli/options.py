@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW = click.Path(path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 encoding = click.option(
     "--encoding", default="utf-8", metavar="NAME", help="Of text files without a byte-order mark.  [default: utf-8]"
@@ -22,6 +24,17 @@ jobs = click.option("--jobs", "-j", type=click.IntRange(1), help="Cores to use. 
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 corpora = click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True, type=EXISTING)
 new_model = click.option("--output", "-o", type=NEW, required=True, help="The folder for the new model.")
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """One decorator that adds them all, in this order."""
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 @contextmanager

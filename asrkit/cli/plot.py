@@ -1,6 +1,5 @@
 """`asrkit plot`"""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,21 +25,14 @@ _output = click.option(
 _text = click.option(
     "--text", type=options.EXISTING_FILE, help="What is said.  [default: the text beside AUDIO, or what is heard]"
 )
-
-
-def _one_recording(command: Callable[..., Any]) -> Callable[..., Any]:
-    seconds = click.FloatRange(0)
-    shared = (
-        _output,
-        click.option("--start", type=seconds, metavar="SECONDS", help="[default: 0]"),
-        click.option("--end", type=seconds, metavar="SECONDS", help="[default: 10 s after the start]"),
-        options.model,
-        options.encoding,
-        options.channel,
-    )
-    for option in reversed(shared):
-        command = option(command)
-    return command
+_one_recording = options.together(
+    _output,
+    click.option("--start", type=click.FloatRange(0), metavar="SECONDS", help="[default: 0]"),
+    click.option("--end", type=click.FloatRange(0), metavar="SECONDS", help="[default: 10 s after the start]"),
+    options.model,
+    options.encoding,
+    options.channel,
+)
 
 
 @click.group()
@@ -157,7 +149,7 @@ def _aligned(
     output: Path, audio: Path, text: Path | None, model: Path | None, encoding: str, channel: int | None
 ) -> tuple["Recognizer", "Utterance", "Transcript"]:
     from asrkit.corpus import Utterance
-    from asrkit.corpus.folder import read_transcript, transcript_beside
+    from asrkit.corpus.transcripts import read_transcript, transcript_beside
     from asrkit.output import refuse_overwrite
     from asrkit.recognition.recognizer import load
 
@@ -165,8 +157,7 @@ def _aligned(
     refuse_overwrite(output, [audio, text])
     recognizer, whole = load(model), Utterance(audio.stem, audio, "", channel=channel)
     if text:
-        turns = sorted(read_transcript(whole, text, encoding), key=lambda turn: turn.start)
-        words = " ".join(turn.text or "" for turn in turns)
+        words = " ".join(turn.text or "" for turn in read_transcript(whole, text, encoding))
     else:
         words = recognizer.transcribe(whole).text
     return recognizer, whole, recognizer.align(whole, words)

@@ -1,5 +1,6 @@
 """`asrkit spot`"""
 
+import sys
 from itertools import chain
 from typing import Any
 
@@ -17,9 +18,10 @@ from asrkit.cli.results import Listening, listening_options
 )  # fmt: skip
 def spot(keywords: tuple[str, ...], false_alarms: float, **given: Any) -> None:
     """Find keywords, and when they were said. The usual format is JSON."""
+    from asrkit.parallel import workers
+
     run = Listening(**given)
     corpus, recognizer = run.corpus(), run.recognizer()
-    with run.workers():
-        results = recognizer.spot_corpus(corpus, keywords, false_alarms)
-        run.write(run.succeeded(chain(corpus.problems, results)), run.protected(corpus), "json")
-    run.exit()
+    with workers(run.jobs, run.scheduler):
+        results = chain(corpus.problems, recognizer.spot_corpus(corpus, keywords, false_alarms))
+        sys.exit(run.write(results, run.protected(*corpus.files), "json"))

@@ -4,10 +4,12 @@ import atexit
 import shutil
 import subprocess
 import tempfile
+import unicodedata
 from pathlib import Path
 
-from asrkit.corpus.names import numbered
-from asrkit.corpus.utterance import MAX_SECONDS, Corpus, Problem, Utterance, find_audio
+from asrkit.audio import MAX_SECONDS
+from asrkit.corpus.names import speakers_of
+from asrkit.corpus.utterance import Corpus, Problem, Utterance, find_audio
 from asrkit.errors import AsrkitError
 from asrkit.text import read_table
 
@@ -20,12 +22,12 @@ def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool
         table = read_table(folder / name, encoding) if (folder / name).exists() else {}
         return {key: value for key, (_, value) in table.items()}
 
-    texts, speakers = column("text") if transcripts else {}, column("utt2spk")
+    texts = column("text") if transcripts else {}
+    named = column("utt2spk")
     recordings = _recordings(folder / "wav.scp", encoding, allow_pipes)
     segmented = (folder / "segments").exists()
     spans = _segments(folder / "segments", encoding) if segmented else {key: (key, 0.0, None) for key in recordings}
-    named = sorted(set(speakers.values()))
-    alone = dict(zip(spans, numbered([*named, *spans])[len(named) :], strict=True))
+    speakers = speakers_of({key: named.get(key, "") for key in spans})
     utterances, problems = [], []
     for key, (recording, start, end) in spans.items():
         audio = recordings.get(recording, f"{folder / 'wav.scp'} does not list its recording {recording!r}")
@@ -34,8 +36,8 @@ def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool
         elif end is not None and end <= start:
             problems.append(Problem(key, f"its segment ends at {end:g} s, not after its start at {start:g} s"))
         else:
-            speaker = speakers.get(key) or alone[key]
-            utterances.append(Utterance(key, audio, speaker, texts.get(key), start, end, recording * segmented))
+            source = recording if segmented else ""
+            utterances.append(Utterance(key, audio, speakers[key], texts.get(key), start, end, source))
     problems += [Problem(key, f"{folder / 'text'}: a transcript with no audio") for key in texts if key not in spans]
     tables = [folder / name for name in ("wav.scp", "text", "utt2spk", "spk2utt", "segments")]
     return Corpus(utterances, problems, [*tables, *(each for each in recordings.values() if isinstance(each, Path))])
@@ -89,7 +91,7 @@ def _segments(path: Path, encoding: str) -> dict[str, Span]:
     spans: dict[str, Span] = {}
     for key, (line, rest) in read_table(path, encoding).items():
         try:
-            recording, *times = rest.split()
+            recording, *times = unicodedata.normalize("NFC", rest).split()
             start, end = (float(time.replace(",", ".")) for time in times)
             if not (0 <= start <= MAX_SECONDS and -1 <= end <= MAX_SECONDS):
                 raise ValueError

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from asrkit.corpus.names import numbered, path_names
-from asrkit.corpus.utterance import MAX_SECONDS, Corpus, Problem, Utterance, find_audio
+from asrkit.audio import MAX_SECONDS
+from asrkit.corpus.names import numbered, path_names, speakers_of
+from asrkit.corpus.utterance import Corpus, Problem, Utterance, find_audio
 from asrkit.errors import AsrkitError
 from asrkit.text import parse_objects, read_lines, read_text
 
@@ -26,6 +27,8 @@ COLUMNS = {
 """The headings that each column may have, in order of preference, without case, spaces or punctuation."""
 
 _TITLE_ROWS = 20
+_DECORATION = re.compile(r"[\W_](?:s|secs?|seconds)[)\]]?$|[\W_]")
+_IN_MILLISECONDS = re.compile(r"(?:start|begin|offset|end|stop)(?:time)?(?:ms|msec|milliseconds)")
 _TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d+(?:[.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 Row = tuple[int, dict[str, str]]
@@ -50,13 +53,13 @@ def read_manifest(path: Path, encoding: str) -> Corpus:
     places = [path.parent, Path(), path.parent / "clips"]  # the last is Common Voice's
     found = [find_audio(row.get("audio", ""), places) for _, row in rows]
     files = [file or path.parent / row.get("audio", "") for file, (_, row) in zip(found, rows, strict=True)]
-    recordings = dict(zip(distinct := list(dict.fromkeys(files)), path_names(distinct), strict=True))
+    distinct = list(dict.fromkeys(files))
+    recordings = dict(zip(distinct, path_names(distinct), strict=True))
     spans = [_span(row, path, line) for line, row in rows]
     ids = numbered(row.get("id") or recordings[file] for file, (_, row) in zip(files, rows, strict=True))
-    named = sorted({row.get("speaker", "") for _, row in rows})
-    alone = numbered([*named, *ids])[len(named) :]
+    speakers = speakers_of({name: row.get("speaker", "") for name, (_, row) in zip(ids, rows, strict=True)})
     utterances, problems = [], []
-    for (line, row), file, (start, end), name, own in zip(rows, found, spans, ids, alone, strict=True):
+    for (line, row), file, (start, end), name in zip(rows, found, spans, ids, strict=True):
         if file is None:
             problems.append(Problem(name, f"{path}:{line}: there is no file {row.get('audio', '')!r}"))
         elif end is not None and end <= start:
@@ -64,8 +67,7 @@ def read_manifest(path: Path, encoding: str) -> Corpus:
         else:
             text = " ".join(row["text"].split()) if "text" in row else None
             recording = recordings[file] if start or end else ""
-            speaker = row.get("speaker") or own
-            utterances.append(Utterance(name, file, speaker, text, start, end, recording))
+            utterances.append(Utterance(name, file, speakers[name], text, start, end, recording))
     return Corpus(utterances, problems, [path, *filter(None, found)])
 
 
@@ -75,9 +77,20 @@ def _suffix(path: Path) -> str:
 
 def _columns(headings: Iterable[str]) -> dict[str, int]:
     """Where each known column is."""
-    plain = [re.sub(r"\((s|secs?|seconds)\)|[\W_]", "", heading.lower()) for heading in headings]
+    plain = list(map(_plain, headings))
     found = {key: [name for name in names.split() if name in plain] for key, names in COLUMNS.items()}
     return {key: plain.index(names[0]) for key, names in found.items() if names}
+
+
+def _plain(heading: str) -> str:
+    return _DECORATION.sub("", heading.lower())
+
+
+def _check_units(headings: Iterable[str], path: Path, line: int) -> None:
+    """Passing over such a column would give every row the whole recording."""
+    for heading in headings:
+        if _IN_MILLISECONDS.fullmatch(_plain(heading)):
+            raise AsrkitError(f"{heading[:40]!r} is in milliseconds: give a start and an end in seconds", path, line)
 
 
 def _json_rows(path: Path, encoding: str) -> Iterator[Row]:
@@ -86,6 +99,8 @@ def _json_rows(path: Path, encoding: str) -> Iterator[Row]:
         row = {key: values[index] for key, index in _columns(record).items() if values[index] is not None}
         if "audio" not in row:
             raise AsrkitError('expected a key that names the recording, such as "audio"', path, line)
+        if "start" not in row:
+            _check_units(record, path, line)
         if nested := [key for key, value in row.items() if isinstance(value, list | dict)]:
             raise AsrkitError(f"expected the {nested[0]} to be a string or a number", path, line)
         yield line, {key: str(value).strip() for key, value in row.items()}
@@ -95,6 +110,8 @@ def _table_rows(path: Path, encoding: str) -> Iterator[Row]:
     text = read_text(path, encoding)
     skipped, delimiter, headings = _header(text, path)
     columns = _columns(headings)
+    if "start" not in columns:
+        _check_units(headings, path, skipped)
     try:
         records = list(_records(text, skipped, delimiter, csv.QUOTE_MINIMAL, path))
     except AsrkitError:
@@ -106,21 +123,18 @@ def _table_rows(path: Path, encoding: str) -> Iterator[Row]:
         if any(cells[len(headings) :]):
             raise AsrkitError(f"more cells than headings: put text that holds {delimiter!r} in quotes", path, line)
         if any(cells) and cells != headings:
-            yield (line, {key: cells[index] for key, index in columns.items() if cells[index : index + 1] > [""]})
+            yield line, {key: cells[index] for key, index in columns.items() if index < len(cells) and cells[index]}
 
 
 def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
     """The line of the headings, the delimiter and the headings: whichever name the most known columns."""
-    candidates = [
-        (
-            number,
-            delimiter,
-            [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))],
-        )
-        for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1)
-        for delimiter in ",;\t|"
-    ]
-    candidates = [each for each in candidates if "audio" in _columns(each[2])]
+    candidates = []
+    for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            headings = [cell.strip() for cell in cells]
+            if "audio" in _columns(headings):
+                candidates.append((number, delimiter, headings))
     if not candidates:
         raise AsrkitError("expected a row of headings, with a column named audio, path or file", path)
     return max(candidates, key=lambda each: (len(_columns(each[2])), len(each[2])))

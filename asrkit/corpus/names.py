@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os.path import normpath
 from pathlib import Path
 
@@ -25,6 +25,13 @@ def path_names(paths: Sequence[Path], root: Path | None = None) -> list[str]:
             if count[tail] == 1 or depth > len(tail):
                 names[path] = unicodedata.normalize("NFC", "/".join(tail))
     return numbered(names[path] for path in full)
+
+
+def speakers_of(named: Mapping[str, str]) -> dict[str, str]:
+    """Each id's speaker. An id that names none gets one of its own."""
+    speakers = {key: unicodedata.normalize("NFC", name) for key, name in named.items() if name}
+    taken, alone = sorted(set(speakers.values())), [key for key in named if key not in speakers]
+    return speakers | dict(zip(alone, numbered(taken + alone)[len(taken) :], strict=True))
 
 
 def numbered(names: Iterable[str]) -> list[str]:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from asrkit.corpus.folder import read_folder
@@ -11,6 +12,7 @@ from asrkit.corpus.kaldi import read_kaldi
 from asrkit.corpus.librispeech import is_listing, read_librispeech
 from asrkit.corpus.manifest import is_manifest, read_manifest
 from asrkit.corpus.names import numbered, path_names
+from asrkit.corpus.transcripts import read_transcript, transcript_beside
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
 from asrkit.errors import AsrkitError
 
@@ -56,27 +58,38 @@ def read_inputs(
     channel: int | None = None,
     allow_pipes: bool = False,
     transcripts: bool = True,
+    text: Path | None = None,
 ) -> Corpus:
-    """Join audio files and corpora, in order. An audio file is its own speaker and has no transcript.
+    """Join corpora and audio files, in order. A file is its own speaker, with `text` or the transcript beside it.
 
     Among several inputs, one that cannot be read becomes a problem, and the rest are kept.
     """
     inputs = [Path(path) for path in paths]
     names = path_names(inputs)
+    read = partial(read_corpus, encoding=encoding, channel=channel, allow_pipes=allow_pipes, transcripts=transcripts)
     parts = []
     for name, path in zip(names, inputs, strict=True):
-        if not path.is_dir() and not is_manifest(path):
-            parts.append(Corpus([Utterance(name, path, name, channel=channel)], files=[path]))
-            continue
         try:
-            parts.append(
-                read_corpus(path, encoding=encoding, channel=channel, allow_pipes=allow_pipes, transcripts=transcripts)
-            )
+            if is_corpus(path):
+                parts.append(read(path))
+            else:
+                transcript = text or (transcript_beside(path) if transcripts else None)
+                parts.append(_one_recording(Utterance(name, path, name, channel=channel), transcript, encoding))
         except AsrkitError as error:
             if len(inputs) == 1:
                 raise
             parts.append(Corpus([], [Problem(name, str(error))], [path]))
     return parts[0] if len(parts) == 1 else _join(parts, names)
+
+
+def is_corpus(path: Path) -> bool:
+    return path.is_dir() or is_manifest(path)
+
+
+def _one_recording(whole: Utterance, transcript: Path | None, encoding: str) -> Corpus:
+    if transcript is None:
+        return Corpus([whole], files=[whole.path])
+    return Corpus(read_transcript(whole, transcript, encoding), files=[whole.path, transcript])
 
 
 def _join(parts: list[Corpus], names: list[str]) -> Corpus:

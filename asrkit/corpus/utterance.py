@@ -11,9 +11,6 @@ import numpy as np
 
 from asrkit.audio import read_audio, read_blocks
 
-MAX_SECONDS = 1e7
-"""The latest time that a corpus may name."""
-
 
 @dataclass(frozen=True)
 class Utterance:

@@ -13,6 +13,7 @@ Lines = list[tuple[int, str]]
 
 _TRN = re.compile(r"(?P<text>(?:.*\s)?)\((?P<id>[^\s()]++)(?: -?[\d.]++)?\)")
 """Sphinx writes a score after the id."""
+_ALTERNATIVES = re.compile(r"(?<!\S)\{ [^{}/]++/ |\s<ALT_BEGIN>")
 _CTM = re.compile(r"\S++\s++\S++\s++\d*+\.\d++\s++\d*+\.\d++\s++\S++(?:\s++\S++){0,3}")
 
 
@@ -20,8 +21,11 @@ def read_texts(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
     """Read JSON Lines, CTM, TRN or Kaldi's `text`. Ids are returned as `id_field` writes them."""
     path = Path(path)
     lines = [(number, line) for number, line in read_lines(path, encoding) if not line.startswith(";;")]
-    if lines and lines[0][1].startswith("{"):
+    if path.suffix.lower() in (".json", ".jsonl") or (lines and lines[0][1].startswith("{")):
         return _by_id((_from_json(*record, path) for record in parse_objects(lines, path)), path)
+    for number, line in lines:
+        if _ALTERNATIVES.search(line):
+            raise AsrkitError("sclite's alternatives cannot be scored here: keep one of them", path, number)
     if path.suffix.lower() == ".ctm" or _most_match(_CTM, lines):
         return _from_ctm(lines, path)
     if path.suffix.lower() == ".trn" or _most_match(_TRN, lines):
@@ -56,13 +60,14 @@ def _from_trn(number: int, line: str, path: Path) -> tuple[int, str, str]:
 
 
 def _from_ctm(lines: Lines, path: Path) -> dict[str, str]:
+    """A recording's channels follow one another, so that overlapping speech does not mix."""
     words = defaultdict(list)
     for number, line in lines:
         try:
-            recording, _channel, start, duration, word, *_ = line.split()
+            recording, channel, start, duration, word, *_ = line.split()
             if not math.isfinite(float(start) + float(duration)):
                 raise ValueError
         except ValueError:
             raise AsrkitError("expected a recording, a channel, a start, a duration and a word", path, number) from None
-        words[id_field(recording)].append((float(start), number, word))
+        words[id_field(recording)].append((channel, float(start), number, word))
     return {key: " ".join(word for *_, word in sorted(timed)) for key, timed in words.items()}

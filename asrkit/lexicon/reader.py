@@ -7,7 +7,6 @@ from pathlib import Path
 from asrkit.errors import AsrkitError
 from asrkit.lexicon.lexicon import Entry, Lexicon
 from asrkit.progress import log
-from asrkit.storage import atomic_write
 from asrkit.text import read_lines
 
 MAX_PHONES = 10_000
@@ -17,6 +16,7 @@ _FLOOR = 0.001
 """Published lexicons round rare events to 0, which would forbid them."""
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"^;;;.*|^#+(?:\s.*|$)|\s#(?!\d).*")
+_FROM_A_SPREADSHEET = re.compile(r'".+"$|.*\D[,;].')
 _NUMBER = re.compile(r"-?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 
 Rows = dict[int, list[str]]
@@ -26,6 +26,8 @@ Rows = dict[int, list[str]]
 def read_lexicon(path: str | Path, encoding: str = "utf-8", phones: Collection[str] | None = None) -> Lexicon:
     """Given a model's `phones`, pronunciations that need others are left out, with one warning."""
     rows = _rows(path, encoding)
+    if rows and all(_FROM_A_SPREADSHEET.match(row[0]) for row in rows.values()):
+        raise AsrkitError("expected spaces or tabs between the fields, and no quotes around them", path, min(rows))
     weighted = _has_probabilities(rows)
     entries = {line: _entry(row, weighted, path, line) for line, row in rows.items()}
     if bare := [line for line, entry in entries.items() if not entry.phones]:
@@ -39,16 +41,6 @@ def read_lexicon(path: str | Path, encoding: str = "utf-8", phones: Collection[s
     if not entries:
         raise AsrkitError("holds no pronunciations", path)
     return Lexicon.from_entries(entries.values())
-
-
-def write_lexicon(lexicon: Lexicon, path: str | Path) -> None:
-    """With as few columns of probabilities as lose nothing."""
-    differs = (lexicon.probabilities != Entry("", ())[2:]).any(axis=0)
-    columns = 4 if differs[1:].any() else int(differs[0])
-    with atomic_write(path) as file:
-        for word, phones, *numbers in lexicon.entries():
-            fields = [word, *(f"{number:#.6g}" for number in numbers[:columns]), " ".join(phones)]
-            file.write(("\t".join(fields) + "\n").encode())
 
 
 def _rows(path: str | Path, encoding: str) -> Rows:

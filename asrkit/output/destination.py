@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from asrkit.audio import AUDIO_SUFFIXES
 from asrkit.errors import AsrkitError
 from asrkit.storage import atomic_write
 from asrkit.text import fold
@@ -19,7 +21,7 @@ _MAX_DEPTH = 8
 
 
 def refuse_overwrite(output: str | Path | None, inputs: Iterable[str | Path | None]) -> None:
-    """Raise if `output` is one of `inputs` under any name, or exists in a folder that is one."""
+    """Raise if `output` is one of `inputs` under any name, exists in a folder that is one, or is a recording."""
     if output is None or not (Path(output).is_file() or Path(output).is_dir()):
         return
     target = Path(output).resolve()
@@ -29,6 +31,8 @@ def refuse_overwrite(output: str | Path | None, inputs: Iterable[str | Path | No
             status = Path(path).stat()
             if any(os.path.samestat(status, place) for place in places):
                 raise AsrkitError(f"writing here would overwrite the input {path}; choose another -o", output)
+    if target.is_file() and target.suffix.lower() in AUDIO_SUFFIXES:  # as after `-o *.wav`
+        raise AsrkitError("writing here would overwrite a recording; choose another -o", output)
 
 
 @contextmanager
@@ -60,7 +64,7 @@ class OutputFolder:
 
     def __init__(self, folder: Path, suffix: str, inputs: Iterable[Path]):
         self.folder, self.suffix = folder.resolve(), suffix
-        self.taken: set[str] = set()
+        self.uses: Counter[str] = Counter()
         if folder.exists() and not folder.is_dir():
             raise AsrkitError("is a file, but each recording needs its own: name a folder", folder)
         for path in inputs:
@@ -71,9 +75,9 @@ class OutputFolder:
 
     def file_for(self, recording: str) -> Path:
         name = "/".join(map(_safe_name, recording.split("/", _MAX_DEPTH)))
-        if fold(name) in self.taken:  # also where the file system ignores case
-            name += f"-{_digest(recording)}"
-        self.taken.add(fold(name))
+        self.uses[key := fold(name)] += 1  # some file systems ignore case
+        if self.uses[key] > 1:
+            name += f"-{self.uses[key]}-{_digest(recording)}"
         path = self.folder / (name + self.suffix)
         if not path.resolve().is_relative_to(self.folder):
             raise AsrkitError("is a link that leads out of the output folder", path)

@@ -38,22 +38,22 @@ def json_line(transcript: Transcript) -> str:
 
 
 def ctm_lines(transcripts: Iterable[Transcript], phones: bool) -> str:
-    """Sorted by recording and time, as sclite requires."""
-    rows = sorted((row for transcript in transcripts for row in _ctm_rows(transcript, phones)), key=lambda row: row[:2])
+    """Of one recording, in order of time."""
+    rows = sorted((row for transcript in transcripts for row in _ctm_rows(transcript, phones)), key=lambda row: row[1])
     return "".join(
         f"{name} 1 {start / 1000:.3f} {(end - start) / 1000:.3f} {label}\n" for name, start, end, label in rows
     )
 
 
 def _ctm_rows(transcript: Transcript, phones: bool) -> Iterator[tuple[str, int, int, str]]:
-    name = id_field(transcript.recording or transcript.id)
+    name = id_field(transcript.source)
     for word in transcript.words:
         if phones:
             for phone in word.phones or ():
                 yield name, milliseconds(phone.start), milliseconds(phone.end), phone.phone
         elif word.start is not None and word.end is not None:
             confidence = "" if word.confidence is None else f" {word.confidence:.3f}"
-            yield name, milliseconds(word.start), milliseconds(word.end), word.word + confidence
+            yield name, milliseconds(word.start), milliseconds(word.end), word.word.replace(" ", "_") + confidence
 
 
 def _span(start: float | None, end: float | None) -> dict[str, float | None]:

@@ -55,7 +55,7 @@ def write_transcripts(
     if path and format in _DOCUMENTS and (path.is_dir() or (several and format_for(path) != format)):
         folder = OutputFolder(path, FORMATS[format], protected)
         for recording in _by_recording(wanted):
-            with open_output(folder.file_for(_source(recording[0]))) as file:
+            with open_output(folder.file_for(recording[0].source)) as file:
                 write_text(file, _DOCUMENTS[format](recording))
         return
     refuse_overwrite(path, protected)
@@ -73,13 +73,10 @@ def _texts(transcripts: Iterable[Transcript], format: str, several: bool, phones
         case "trn":
             return map(trn_line, transcripts)
         case "ctm":
-            return (ctm_lines(recording, phones) for recording in _by_recording(transcripts))
+            recordings = (ctm_lines(recording, phones) for recording in _by_recording(transcripts))
+            return sorted(recordings) if several else recordings  # sclite requires that order
     recording = _only_recording(transcripts, format)
     return [_DOCUMENTS[format](recording)] if recording else []
-
-
-def _source(transcript: Transcript) -> str:
-    return transcript.recording or transcript.id
 
 
 def _by_recording(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
@@ -96,7 +93,7 @@ def _by_recording(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript
 def _only_recording(transcripts: Iterable[Transcript], format: str) -> list[Transcript]:
     recording: list[Transcript] = []
     for transcript in transcripts:
-        if recording and _source(transcript) != _source(recording[0]):
+        if recording and transcript.source != recording[0].source:
             raise AsrkitError(f"a {format} file holds one recording: for several, name a folder with -o")
         recording.append(replace(transcript, lattice=None))
     return recording

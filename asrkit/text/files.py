@@ -67,13 +67,14 @@ def _contents(path: Path) -> bytes:
     chunks, size = [], 0
     try:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            while chunk := file.read(2**20):
+            stored = path.stat().st_size
+            while max(size, stored) <= MAX_BYTES and (chunk := file.read(2**20)):
                 chunks.append(chunk)
                 size += len(chunk)
-                if size > MAX_BYTES:
-                    raise AsrkitError(f"holds more than {MAX_BYTES:,} bytes of text", path)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise AsrkitError(getattr(error, "strerror", None) or f"cannot be unpacked: {error}", path) from None
+    if max(size, stored) > MAX_BYTES:
+        raise AsrkitError(f"holds more than {MAX_BYTES:,} bytes of text", path)
     return b"".join(chunks)
 
 

@@ -12,6 +12,7 @@ from asrkit.audio import audio_info, read_audio, read_blocks
 from asrkit.errors import AsrkitError
 
 CODECS = [("a.m4a", "aac"), ("a.webm", "libopus"), ("a.mp3", "libmp3lame"), ("a.mka", "flac")]
+LONG_TAGS = b"LIST" + struct.pack("<I", 4 + 3 * 908) + b"INFO" + (b"ICMT" + struct.pack("<I", 900) + b"x" * 900) * 3
 
 
 def assert_close(samples, expected, tolerance):
@@ -55,6 +56,8 @@ def test_containers_that_libsndfile_lacks(tmp_path, sweep, encode, name, codec):
     assert min(np.std(span - whole[168000 + shift :][:24000]) for shift in range(-48, 49)) < 0.01
     with pytest.raises(AsrkitError, match="ends before 60 s"):
         read_audio(path, 16000, 60, 61)
+    with pytest.raises(AsrkitError, match="not a span"):
+        read_audio(path, 16000, 1e15, 1e306)
 
 
 def test_surround_sound(tmp_path, sweep, encode):
@@ -134,6 +137,8 @@ def test_very_short_files(tmp_path, length):
         ("a.wav", lambda data: b"", "empty"),
         ("a.wav", lambda data: data[:30], "damaged"),
         ("a.wav", lambda data: data[:9000], "cut off"),
+        ("a.wav", lambda data: data[:36] + LONG_TAGS + data[36:9000], "cut off"),
+        ("a.rf64", lambda data: data[:9000], "cut off"),
         ("a.flac", lambda data: data[: len(data) // 2], "cut off"),
         ("a.wav", lambda data: b"go left\n" * 100, "not audio"),
         ("a.wav", lambda data: b"ffconcat version 1.0\nfile b.wav\n", "not audio"),

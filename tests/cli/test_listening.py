@@ -72,6 +72,7 @@ def test_grammars(run, tmp_path):
     "arguments",
     [
         ("decode", ONE, "-o", ONE),
+        ("decode", "-o", ONE, "corpus/s0/s0-1.wav"),
         ("decode", "corpus", "-o", "corpus/s0/s0-0.txt"),
         ("align", ONE, "-o", "corpus/s0/s0-0.txt"),
         ("adapt", "corpus", "-o", "corpus"),

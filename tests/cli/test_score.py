@@ -61,6 +61,11 @@ def test_a_ctm_is_compared_by_recording(score):
     assert (rate["errors"], rate["words"]) == (0, 2)
 
 
+def test_the_channels_of_a_ctm_do_not_mix(score):
+    files = {"ref": "r go on yes", "hyp": "r A 0.1 0.1 go\nr A 0.5 0.1 on\nr B 0.3 0.1 yes"}
+    assert score(files, "ref", "hyp").stdout.startswith("WER 0.00%")
+
+
 def test_errors_side_by_side_and_ids_on_one_side(score):
     result = score(REFERENCE | {"hyp": "a uh go lift now\nz what"}, "ref", "hyp", "--errors")
     assert result.stdout.startswith(
@@ -80,6 +85,8 @@ def test_plain_text(score):
         ("a go\na left", "hyp:2: the id 'a'"),
         ("go (a)\nno (b)\nlost", "hyp:3: expected words"),
         ("a 1 0.1 0.1 go\na 1 0.2 0.1 on\na 1 0.3", "hyp:3: expected a recording"),
+        ("go (a)\nno { um / @ } (b)", "hyp:2: sclite's alternatives"),
+        ("a 1 * * <ALT_BEGIN>", "hyp:1: sclite's alternatives"),
         ('{"id": "a"}', "hyp:1: expected an"),
     ],
 )

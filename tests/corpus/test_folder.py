@@ -60,6 +60,11 @@ def test_an_aligners_textgrids(make):
     assert [each[1:] for each in summary(corpus)] == [("1", "go on up"), ("A", "go on"), ("B", "no"), ("A", "up")]
 
 
+def test_phones_are_no_speaker(make):
+    grid = textgrid({"sentence": [(0, 1, "go on")], "phones": [(0, 0.5, "G")]})
+    assert summary(read_corpus(make({"1.wav": None, "1.TextGrid": grid}))) == [("1-0001", "1", "go on")]
+
+
 def test_librispeech(make):
     listing = {"19/7/19-7.trans.txt": "19-7-0 GO LEFT\n19-7-2 LOST\n"}
     corpus = read_corpus(make({"19/7/19-7-0.flac": None, "19/8/19-8-0.flac": None} | listing), channel=1)
@@ -72,7 +77,15 @@ def test_files_named_one_by_one_stand_alone(make):
     names = ["x/a/1.wav", "x/b/1.wav", "2.wav", "2.flac", "c d.wav", "c_d.wav", "3.wav", "3.wav"]
     folder = make(dict.fromkeys(names) | {"3.txt": "not read"})
     ids = ["a/1", "b/1", "2.wav", "2.flac", "c d", "c_d-2", "3", "3-2"]
-    assert summary(read_inputs(folder / name for name in names)) == [(name, name, None) for name in ids]
+    assert summary(read_inputs((folder / name for name in names), transcripts=False)) == [
+        (name, name, None) for name in ids
+    ]
+
+
+def test_a_named_file_has_the_transcript_beside_it_and_a_bad_one_spares_the_rest(make):
+    folder = make({"a.wav": None, "a.TXT": "go", "b.wav": None, "b.txt": b"caf\xe9"})
+    corpus = read_inputs([folder / "a.wav", folder / "b.wav"])
+    assert summary(corpus) == [("a", "a", "go")] and [problem.id for problem in corpus.problems] == ["b"]
 
 
 def test_corpora_never_share_ids_speakers_or_recordings(make):

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from asrkit.corpus import read_corpus
 from asrkit.errors import AsrkitError
@@ -22,6 +24,27 @@ def test_segments_speakers_and_problems(make):
     assert [len(each.load(16000)) for each in corpus] == [8000, 4000]
     assert [problem.id for problem in corpus.problems] == ["u3", "u4", "u5", "u6"]
     assert "wav.scp:2: there is no file 'lost.wav'" in corpus.problems[0].reason
+
+
+ids = st.text("a1é-/(", min_size=1, max_size=3)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck))
+@given(st.dictionaries(ids, st.tuples(ids, ids, st.floats(0, 99)), min_size=1), st.data())
+def test_tables_agree_whatever_their_order_spacing_and_unicode_form(make, rows, data):
+    def table(lines):
+        text = "\n".join(data.draw(st.sampled_from([" ", "\t", "  "])).join(map(str, line)) for line in lines)
+        return "\n".join(
+            data.draw(st.permutations(text.replace("é", "e\u0301", data.draw(st.integers(0, 9))).split("\n")))
+        )
+
+    tables = {
+        "wav.scp": {(recording, "a.wav") for recording, _, _ in rows.values()},
+        "segments": [(key, recording, start, 100) for key, (recording, _, start) in rows.items()],
+        "utt2spk": [(key, speaker) for key, (_, speaker, _) in rows.items()],
+    }
+    corpus = read_corpus(make({"a.wav": None} | {name: table(sorted(lines)) for name, lines in tables.items()}))
+    assert {each.id: (each.recording, each.speaker, each.start) for each in corpus} == rows
 
 
 @pytest.mark.parametrize("home", ["here", "x/data/train", "x/data", "x"])

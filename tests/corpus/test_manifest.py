@@ -20,6 +20,7 @@ def read(make):
         ("m.csv", 'audio, text, speaker, start, end\nw/a.wav, "Go,\nleft", Zoë, 0.25, 0.5\n'),
         ("m.CSV", "\ufeffTalks\r\n\r\nEnd (s);Spk ID;File;Start;Text\r\n0,5;Zoë;w\\a.wav;0,25;Go, left\r\n;;;;"),
         ("m.csv", "sep=;\npath;sentence;spk;begin;stop;\nw/a.wav;Go, left;Zoë;0:00.25;0:00:00.5;\n"),
+        ("m.csv", "file;text;speaker;start_s;End [sec]\nw/a.wav;Go, left;Zoe\u0308;0.25;0.5"),
         ("m.tsv", 'wav\ttext\tspeaker\toffset\tduration\nw/a.wav\t"Go, left"\tZoë\t.25\t.25'.encode("utf-16")),
         ("m.jsonl", '{"audio_filepath": "w/a.wav", "text": "Go, left", "speaker": "Zoë", "offset": 0.25, "end": 0.5}'),
     ],
@@ -54,11 +55,13 @@ def test_quotes_in_a_tsv_that_a_script_wrote(read):
         ("m.csv", "audio,start\nw/a.wav,soon", ":2: the start 'soon'"),
         ("m.csv", "audio;start;end\nw/a.wav;0.5;1,234", ":2: '1,234' is ambiguous"),
         ("m.jsonl", '{"audio": "w/a.wav"}\n' + "[" * 100000, ":2: expected one JSON object"),
+        ("m.csv", "audio,Start (ms)\nw/a.wav,250", ":1: .* is in milliseconds"),
+        ("m.jsonl", '{"audio": "w/a.wav", "end_ms": 250}', ":1: .* is in milliseconds"),
         ("m.jsonl", '{"text": "go"}', ":1: expected a key"),
         ("m.jsonl", '{"audio": ["w/a.wav"]}', ":1: expected the audio"),
         ("m.jsonl", '{"audio": "a\\u0000/\\ud800/b"}', ":1: there is no file"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_mistakes_are_named(read, name, text, message):
     with pytest.raises(AsrkitError, match=f"{name}.*{message}"):

@@ -1,10 +1,9 @@
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrkit.errors import AsrkitError
-from asrkit.lexicon import Entry, Lexicon, read_lexicon, write_lexicon
+from asrkit.lexicon import Entry, read_lexicon
 
 
 @pytest.fixture
@@ -54,10 +53,13 @@ def test_probabilities(read):
         ("a 0.5 0.5 A", ":1: expected one or four"),
         ("a A\nb 1.5 B", ":2: a probability"),
         ("a -0.7 A", ":1: a probability"),
+        ("cat,K AE T\na,AH", ":1: expected spaces or tabs"),
+        ("cat;1.0;K AE T", ":1: expected spaces or tabs"),
+        ('"cat"\t"K AE T"', ":1: .*no quotes"),
         (";;; only this", "no pronunciations"),
         ("a " + " ".join(f"p{number}" for number in range(40000)), "different phones"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_mistakes_are_named(read, text, message):
     with pytest.raises(AsrkitError, match=f"lexicon.txt.*{message}"):
@@ -73,19 +75,17 @@ def test_phones_that_the_model_lacks_are_one_summary(read, caplog):
 
 
 chances = st.floats(0.01, 0.99)
-entries = st.builds(
-    lambda word, phones, numbers: Entry(word, tuple(phones), *numbers),
+entries = st.tuples(
     st.text("aÉ'-1.", min_size=1),
-    st.lists(st.sampled_from(["AH0", "ʃ", "a_B", "9", "@"]), min_size=1),
-    st.tuples() | st.tuples(chances) | st.tuples(chances, chances, st.floats(0.01, 9), st.floats(0.01, 9)),
+    st.lists(st.sampled_from(["AH0", "ʃ", "a_B", "9", "@"]), min_size=1).map(tuple),
+    st.tuples(chances, chances, st.floats(0.01, 9), st.floats(0.01, 9)),
 )
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
-@given(st.lists(entries, min_size=1))
-def test_what_is_written_reads_back(tmp_path_factory, entries):
-    lexicon = Lexicon.from_entries(entries)
-    write_lexicon(lexicon, path := tmp_path_factory.getbasetemp() / "lexicon.txt")
-    again = read_lexicon(path)
-    assert [entry[:2] for entry in again.entries()] == [entry[:2] for entry in lexicon.entries()]
-    assert np.allclose(again.probabilities, lexicon.probabilities, rtol=1e-5)
+@given(st.lists(entries, min_size=1, unique_by=lambda row: row[0]), st.sampled_from([0, 1, 4]), st.sampled_from(" \t"))
+def test_what_is_written_reads_back(tmp_path_factory, rows, columns, separator):
+    lines = (separator.join([word, *map(str, numbers[:columns]), " ".join(phones)]) for word, phones, numbers in rows)
+    (path := tmp_path_factory.getbasetemp() / "lexicon.txt").write_text("\n".join(lines), "utf-8")
+    for entry, (word, phones, numbers) in zip(read_lexicon(path).entries(), rows, strict=True):
+        assert entry[: 2 + columns] == (word, phones, *map(pytest.approx, numbers[:columns]))

@@ -8,10 +8,13 @@ from dataclasses import replace
 import av
 import pytest
 import srt
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from asrkit.errors import AsrkitError
 from asrkit.evaluation import error_rate, read_texts
 from asrkit.output import FORMATS, format_for, write_transcripts
+from asrkit.text import id_field
 from asrkit.text.textgrid import read_textgrid
 from asrkit.transcript import Phone, Transcript, Word
 
@@ -41,6 +44,8 @@ TALK = [said("t2", "no", 2, recording="t", speaker="Bo"), said("t1", "go on", 1,
         ([said("a b", "go"), said("c\udce9", "")], "text", True, "a_b go\nc\\udce9\n"),
         ([said("a (1)", "go"), said("c", "")], "trn", True, "go (a__1_)\n (c)\n"),
         (TALK, "ctm", True, "t 1 1.000 0.400 go 0.900\nt 1 1.500 0.400 on 0.900\nt 1 2.000 0.400 no 0.900\n"),
+        ([said("b", "g"), said("a", "n")], "ctm", True, "a 1 0.000 0.400 n 0.900\nb 1 0.000 0.400 g 0.900\n"),
+        ([Transcript("a", (Word("next train", 0, 1),))], "ctm", False, "a 1 0.000 1.000 next_train\n"),
         ([ALIGNED], "ctm", False, 'a 1 0.100 0.200 "Shé"\n'),
         ([said("a", "<b>&", 3661)], "vtt", False, "WEBVTT\n\n01:01:01.000 --> 01:01:01.400\n&lt;b&gt;&amp;\n\n"),
     ],
@@ -72,7 +77,19 @@ def test_each_result_is_out_before_the_next_is_made(capfd, format):
         yield said("a", "go")
         assert "go" in capfd.readouterr().out
 
-    write_transcripts(results(), format, None, True)
+    write_transcripts(results(), format, None, several=format != "ctm")
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=80)
+@given(
+    st.dictionaries(st.text("a1é/.", min_size=1), st.lists(st.text('a1é."=<', min_size=1), min_size=1), min_size=1),
+    st.sampled_from(["text", "json", "trn", "ctm"]),
+)
+def test_what_is_written_can_be_scored(tmp_path_factory, words, format):
+    texts = {f"({name} )": " ".join(own) for name, own in words.items()}
+    path = tmp_path_factory.getbasetemp() / f"hyp{FORMATS[format]}"
+    write_transcripts([said(*item) for item in texts.items()], format, path, True)
+    assert read_texts(path) == {id_field(name): text for name, text in texts.items()}
 
 
 def test_a_failure_leaves_the_old_file(tmp_path):
@@ -85,20 +102,34 @@ def test_a_failure_leaves_the_old_file(tmp_path):
 def test_inputs_are_never_overwritten(tmp_path):
     (grid := tmp_path / "a.TextGrid").write_text("mine")
     (link := tmp_path / "link").symlink_to(grid)
-    for output, format, given in [
+    for output, format, source in [
         (grid, "json", grid),
         (link, "text", grid),
         (grid, "text", tmp_path),
         (tmp_path, "textgrid", grid),
     ]:
         with pytest.raises(AsrkitError, match="overwrite the input"):
-            write_transcripts(never(), format, output, True, [given])
+            write_transcripts(never(), format, output, True, [source])
     write_transcripts([said("a", "go")], "srt", tmp_path, True, [grid])
     assert grid.read_text() == "mine" and (tmp_path / "a.srt").exists()
 
 
 def test_each_id_gets_a_file_inside_the_folder(tmp_path):
-    ids = ["a/1", "A/1", "../up", f"{tmp_path}/root", "..", "..\\b", "a.b", "a.c", "é" * 300, "x/" * 3000, "\0"]
+    ids = [
+        "a/1",
+        "A/1",
+        "a/1",
+        "a/1",
+        "../up",
+        f"{tmp_path}/root",
+        "..",
+        "..\\b",
+        "a.b",
+        "a.c",
+        "é" * 300,
+        "x/" * 3000,
+        "\0",
+    ]
     write_transcripts([said(name, "go") for name in ids] + TALK, "vtt", tmp_path / "out", True)
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert len(files) == len(ids) + 1 and all(path.is_relative_to(tmp_path / "out") for path in files)
