@@ -5,8 +5,8 @@ plus the word's cost in the shorter history; without one of those either, the wo
 Costs are negative natural logarithms.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
@@ -62,18 +62,6 @@ class LanguageModel:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words)
-
-    def with_words(self, words: Sequence[str], cost: float) -> "LanguageModel":
-        """With more words in history 0, which also follows them."""
-        count, end = len(words), self.arc_offsets[1]
-        return replace(
-            self,
-            words=(*self.words, *words),
-            arc_offsets=np.append(self.arc_offsets[:1], self.arc_offsets[1:] + count),
-            arc_words=np.insert(self.arc_words, end, len(self.words) + np.arange(count)),
-            arc_costs=np.insert(self.arc_costs, end, np.full(count, cost)),
-            arc_targets=np.insert(self.arc_targets, end, np.zeros(count)),
-        )
 
     def advance(self, history: int, word: int) -> tuple[float, int]:
         """The cost of a word, and the history after it."""

@@ -1,55 +1,69 @@
 """Spotting keywords, by recognising everything with a language model that expects them.
 
+False alarms come in two ways, and the rate F that a user will bear limits both.
+
 If a keyword is given the probability p in any context, other speech is taken for it about in proportion to
-p, whatever its length. So the false alarms that a user will bear set p.
+p, whatever its length. So F sets p.
+
+A word of the language model is also heard about as often as the model expects it, r times an hour, and is
+then wrong with the probability 1 - confidence. So it needs a confidence of at least 1 - F / r.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
+from math import exp, log
 
 import numpy as np
 
 from asrkit.errors import AsrkitError, require
-from asrkit.language import LanguageModel
+from asrkit.lexicon import Entry
 from asrkit.model import Model
+from asrkit.recognition.decoders import OwnWords
 from asrkit.text import fold
 from asrkit.text.spoken import spoken_forms
 from asrkit.transcript import Transcript, Word
 
 FALSE_ALARMS_PER_PROBABILITY = 2000.0
-"""An hour of speech has about this many times p."""
+"""An hour of speech has at most about this many times p."""
+WORDS_PER_HOUR = 10_000
+SURE = 0.999
+"""A word with this posterior is always reported, or a common one could never be."""
 
 
 class Keywords:
-    def __init__(self, model: Model, phrases: Sequence[str]):
+    def __init__(self, model: Model, phrases: Sequence[str], false_alarms_per_hour: float, own_words: OwnWords):
         require(phrases and not isinstance(phrases, str), "a list of keywords")
-        self.phrases = list(dict.fromkeys(" ".join(phrase.split()) for phrase in phrases))
-        for phrase in self.phrases:
-            if not model.pronounce(phrase):
-                raise AsrkitError(f"the keyword {phrase!r} cannot be pronounced with this model")
-        # A trailing space keeps each apart from the language model's own words.
-        self._spellings: dict[tuple[str, ...], str] = {(fold(f"{phrase} "),): phrase for phrase in self.phrases}
-        for phrase in self.phrases:
-            tokens = spoken_forms(phrase, model.lexicon, model.language)
-            self._spellings[tuple(fold(word) for token in tokens for word in token.readings[0])] = phrase
-
-    def expected_by(self, model: LanguageModel, false_alarms_per_hour: float) -> LanguageModel:
-        """The model with each phrase as one more word."""
         require(false_alarms_per_hour > 0, "a positive rate of false alarms")
-        cost = -np.log(min(0.1, false_alarms_per_hour / FALSE_ALARMS_PER_PROBABILITY))
-        return model.with_words([f"{phrase} " for phrase in self.phrases], cost)
+        self.cost = -log(min(0.1, false_alarms_per_hour / FALSE_ALARMS_PER_PROBABILITY))
+        self.entries: list[Entry] = []
+        """Each phrase as one more word for the decoder."""
+        self._phrases: dict[tuple[str, ...], str] = {}
+        self._least_confidences: dict[str, float] = {}
+        for phrase in (" ".join(phrase.split()) for phrase in phrases):
+            if not (entries := own_words.get(fold(phrase)) or model.pronounce(phrase)):
+                raise AsrkitError(f"the keyword {phrase!r} cannot be pronounced with this model")
+            self.entries += [entry._replace(word=fold(phrase)) for entry in entries]
+            tokens = spoken_forms(phrase, model.lexicon, model.language)
+            word_by_word = tuple(fold(word) for token in tokens for word in token.readings[0])
+            self._phrases[(fold(phrase),)] = self._phrases[word_by_word] = phrase
+            self._least_confidences[phrase] = _least_confidence(model, phrase, false_alarms_per_hour)
 
     def found_in(self, transcript: Transcript) -> Transcript:
         """Only the keywords, each as one word, whether it was heard whole or word by word."""
-        heard, found = [fold(word.word) for word in transcript.words], []
-        lengths = sorted({len(spelling) for spelling in self._spellings})
-        for first in range(len(heard)):
-            for length in lengths:
-                if first + length <= len(heard) and (
-                    phrase := self._spellings.get(tuple(heard[first : first + length]))
-                ):
-                    words = transcript.words[first : first + length]
-                    found.append(
-                        Word(phrase, words[0].start, words[-1].end, min(word.confidence or 0.0 for word in words))
-                    )
+        lengths, found = sorted(set(map(len, self._phrases))), []
+        for first, length in product(range(len(transcript.words)), lengths):
+            words = transcript.words[first : first + length]
+            if len(words) == length and (phrase := self._phrases.get(tuple(fold(word.word) for word in words))):
+                confidence = min(word.confidence or 0.0 for word in words)
+                if confidence >= self._least_confidences[phrase]:
+                    found.append(Word(phrase, words[0].start, words[-1].end, confidence))
         return replace(transcript, words=tuple(found))
+
+
+def _least_confidence(model: Model, keyword: str, false_alarms_per_hour: float) -> float:
+    word = model.language_model.vocabulary.find(keyword)
+    heard_per_hour = 0.0 if word is None else WORDS_PER_HOUR * exp(-model.language_model.advance(0, word)[0])
+    if heard_per_hour <= false_alarms_per_hour:
+        return 0.0
+    return min(1 - false_alarms_per_hour / heard_per_hour, float(model.calibration(np.array(SURE))))

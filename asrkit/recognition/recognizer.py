@@ -15,14 +15,14 @@ from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
 from asrkit.lexicon import Entry, Lexicon, read_lexicon
 from asrkit.model import Model
 from asrkit.parallel import workers
-from asrkit.recognition.decoders import build_decoder
+from asrkit.recognition.decoders import Dictation, build_decoder
 from asrkit.recognition.keywords import Keywords
 from asrkit.recognition.passes import Passes, Speech
 from asrkit.recognition.rejection import Rival
 from asrkit.recognition.sources import Audio, by_speaker, source_of
 from asrkit.recognition.stream import Stream
 from asrkit.recognition.transcriber import Transcriber
-from asrkit.search import Beams
+from asrkit.search import Beams, Decoder
 from asrkit.text import fold
 from asrkit.transcript import Transcript
 
@@ -60,6 +60,7 @@ class Recognizer:
 
     def __init__(self, model: Model, grammar: GrammarLike = None, reject: bool = True, beams: Beams | None = None):
         self.model, self.reject, self.beams = model, reject, beams or Beams()
+        self._dictation = Dictation(model)
         self._own_words: dict[str, list[Entry]] = {}
         self.set_grammar(grammar)
 
@@ -69,7 +70,7 @@ class Recognizer:
             grammar = read_grammar(Path(grammar))
         elif grammar is not None and not isinstance(grammar, Grammar):
             grammar = Grammar.from_phrases(grammar)
-        self._grammar_passes = self._passes_for(grammar.language_model) if grammar else None
+        self._grammar_decoder = build_decoder(self.model, grammar.language_model, self._own_words) if grammar else None
         self.grammar = grammar
 
     def add_word(self, word: str, phones: str | Sequence[str] | None = None) -> None:
@@ -84,7 +85,7 @@ class Recognizer:
         if not entries:
             raise AsrkitError(f"found no pronunciation for {word!r}: give its phones")
         self._own_words[fold(word)] = [*entries, *self._own_words.get(fold(word), self.model.lexicon.entries(word))]
-        self.__dict__.pop("_dictation_passes", None)
+        self.__dict__.pop("_dictation_decoder", None)
         self.set_grammar(self.grammar)
 
     def transcribe(self, audio: Audio, sample_rate: int | None = None) -> Transcript:
@@ -139,17 +140,13 @@ class Recognizer:
 
     @property
     def transcriber(self) -> Transcriber:
-        if self._grammar_passes is None:
-            return Transcriber(self._dictation_passes)
-        return Transcriber(self._grammar_passes, self.grammar, self._rival if self.reject else None)
+        if self._grammar_decoder is None:
+            return Transcriber(self._passes(self._dictation_decoder))
+        return Transcriber(self._passes(self._grammar_decoder), self.grammar, self._rival if self.reject else None)
 
     @cached_property
-    def _dictation_passes(self) -> Passes:
-        language_model = self.model.language_model
-        new = [
-            entries[0].word for entries in self._own_words.values() if entries[0].word not in language_model.vocabulary
-        ]
-        return self._passes_for(language_model.with_words(new, _NEW_WORD_COST) if new else language_model)
+    def _dictation_decoder(self) -> Decoder:
+        return self._dictation.with_words(self._own_words) if self._own_words else self._dictation.decoder
 
     @cached_property
     def _rival(self) -> Rival:
@@ -161,17 +158,13 @@ class Recognizer:
 
         return Aligner(self.model, self._own_words)
 
-    def _passes_for(self, language_model: LanguageModel) -> Passes:
-        return Passes(self.model, build_decoder(self.model, language_model, self._own_words), self.beams)
+    def _passes(self, decoder: Decoder) -> Passes:
+        return Passes(self.model, decoder, self.beams)
 
     def _spotter(self, phrases: Sequence[str], false_alarms: float) -> tuple[Keywords, Transcriber]:
-        keywords = Keywords(self.model, phrases)
-        return keywords, Transcriber(
-            self._passes_for(keywords.expected_by(self.model.language_model, false_alarms)), keep_lattices=False
-        )
-
-
-_NEW_WORD_COST = 7.0  # about one word in a thousand
+        keywords = Keywords(self.model, phrases, false_alarms, self._own_words)
+        decoder = self._dictation.with_words(self._own_words).extended(keywords.entries, keywords.cost)
+        return keywords, Transcriber(self._passes(decoder), keep_lattices=False)
 
 
 def _only(results: Sequence[Transcript | Problem]) -> Transcript:

@@ -1,8 +1,7 @@
 """The search as Python sees it: a Decoder is built once, and a Search takes one utterance's scores."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,11 +12,13 @@ from asrkit.hmm.word_graph import PAUSE
 from asrkit.jit import plain
 from asrkit.language.model import LanguageModel
 from asrkit.lattice import NO_WORD, Lattice, Weights
-from asrkit.lexicon import Lexicon
+from asrkit.lexicon import Entry, Lexicon
 from asrkit.ragged import gather_rows, offsets_of
 from asrkit.search import beam
+from asrkit.search.building import build_network
+from asrkit.search.extension import arcs_of_words, join_models, join_networks
 from asrkit.search.look_ahead import RankedModel, rank_model
-from asrkit.search.network import Network, build_network
+from asrkit.search.network import Network, Seams
 from asrkit.search.traceback import word_arcs
 from asrkit.search.workspace import BOUNDARY, Space, Workspace
 
@@ -50,29 +51,51 @@ class Decoder:
     phones: PhoneSet
     lexicon: Lexicon
     network: Network
+    seams: Seams
     model: RankedModel
     pronunciations: np.ndarray
-    """The lexicon's pronunciation for each rank, and last PAUSE."""
+    """The lexicon's pronunciation for each rank. This and the two below end with a row for PAUSE."""
+    words: np.ndarray
+    """The lexicon's word for each rank: the first, if `extended` has listed a word again."""
+    lexical_costs: np.ndarray
+    extensible: bool
 
     @classmethod
-    def build(cls, phones: PhoneSet, lexicon: Lexicon, language_model: LanguageModel) -> Self:
+    def build(cls, phones: PhoneSet, lexicon: Lexicon, language_model: LanguageModel, extensible: bool = False) -> Self:
         """Every word of the lexicon must be in the language model."""
         lexicon = phones.bind(lexicon)
-        words = [language_model.vocabulary.find(word) for word in lexicon.words]
-        require(words and None not in words, "a lexicon of the language model's words")
-        spelled = lexicon.phones.astype(">u2").tobytes()
-        bounds = (2 * lexicon.phone_offsets).tolist()
-        order = np.array(sorted(range(len(bounds) - 1), key=lambda p: spelled[bounds[p] : bounds[p + 1]]))
-        sorted_phones = lexicon.phones[gather_rows(lexicon.phone_offsets, order)[1]]
-        network = build_network(phones.tree, offsets_of(np.diff(lexicon.phone_offsets)[order]), sorted_phones)
-        model = rank_model(language_model, np.array(words)[lexicon.word_of[order]], network.spans)
-        return cls(phones, lexicon, network, model, np.append(order, PAUSE).astype(np.int32))
+        numbers = [language_model.vocabulary.find(word) for word in lexicon.words]
+        require(numbers and None not in numbers, "a lexicon of the language model's words")
+        order, network, seams = _network_of(phones, lexicon, extensible)
+        words = lexicon.word_of[order]
+        model = rank_model(language_model, np.array(numbers)[words], network.spans)
+        by_rank = np.append(order, PAUSE), np.append(words, NO_WORD), _lexical_costs(lexicon, order)
+        return cls(phones, lexicon, network, seams, model, *by_rank, extensible)
 
-    @cached_property
-    def lexical_costs(self) -> np.ndarray:
-        variant, pause, after_pause, after_speech = self.lexicon.probabilities[self.pronunciations[:-1]].T
-        costs = -np.log(np.stack([variant, pause, 1 - pause, after_pause, after_speech], axis=1))
-        return np.vstack([costs, np.zeros(5)], dtype=np.float32)
+    def extended(self, entries: Sequence[Entry], cost: float, language_model: LanguageModel | None = None) -> "Decoder":
+        """With more pronunciations, at little more cost than that of copying the arrays.
+
+        If the decoder's `language_model` is given, the words that it has keep their n-grams. The others have
+        `cost` in history 0, which also follows them.
+        """
+        require(self.extensible, "an extensible decoder")
+        more = self.phones.bind(Lexicon.from_entries(entries))
+        order, small, small_seams = _network_of(self.phones, more, extensible=True)
+        network, seams = join_networks(self.network, self.seams, small, small_seams)
+        words = more.word_of[order]
+        arcs = arcs_of_words([more.words[word] for word in words], cost, language_model)
+        listed = [self.lexicon.vocabulary.find(word) for word in more.words]
+        numbers = np.array([new if old is None else old for new, old in enumerate(listed, len(self.lexicon.words))])
+        return replace(
+            self,
+            lexicon=self.lexicon.extended(more.entries()),
+            network=network,
+            seams=seams,
+            model=join_models(self.model, arcs, small.spans, network.spans),
+            pronunciations=np.insert(self.pronunciations, -1, len(self.lexicon.probabilities) + order),
+            words=np.insert(self.words, -1, numbers[words]),
+            lexical_costs=np.vstack([self.lexical_costs[:-1], _lexical_costs(more, order)]),
+        )
 
     def decode(
         self, scores: np.ndarray | Iterable[np.ndarray], weights: Weights, beams: Beams, frame_seconds: float = 0.01
@@ -82,6 +105,21 @@ class Decoder:
         for block in [scores] if isinstance(scores, np.ndarray) else scores:
             search.advance(block)
         return search.lattice()
+
+
+def _network_of(phones: PhoneSet, lexicon: Lexicon, extensible: bool) -> tuple[np.ndarray, Network, Seams]:
+    """With the pronunciation of each rank."""
+    spelled, bounds = lexicon.phones.astype(">u2").tobytes(), (2 * lexicon.phone_offsets).tolist()
+    order = np.array(sorted(range(len(bounds) - 1), key=lambda p: spelled[bounds[p] : bounds[p + 1]]))
+    offsets = offsets_of(np.diff(lexicon.phone_offsets)[order])
+    sorted_phones = lexicon.phones[gather_rows(lexicon.phone_offsets, order)[1]]
+    return order, *build_network(phones.tree, offsets, sorted_phones, extensible)
+
+
+def _lexical_costs(lexicon: Lexicon, order: np.ndarray) -> np.ndarray:
+    variant, pause, after_pause, after_speech = lexicon.probabilities[order].T
+    costs = -np.log(np.stack([variant, pause, 1 - pause, after_pause, after_speech], axis=1))
+    return np.vstack([costs, np.zeros(5)], dtype=np.float32)
 
 
 class Search:
@@ -155,7 +193,7 @@ class Search:
         return np.array([point if best["rank"] == BOUNDARY else best["source"]])
 
     def _lattice(self, ends: np.ndarray, final_costs: np.ndarray, width: float, complete: bool) -> Lattice:
-        work, status, lexicon = self._work, self._work.status[0], self.decoder.lexicon
+        work, status = self._work, self._work.status[0]
         points = work.points[: status["points"]]
         arcs = word_arcs(points, work.links[: status["links"]], ends, final_costs, width)
         pronunciations = self.decoder.pronunciations[arcs["rank"]]
@@ -164,11 +202,11 @@ class Search:
         reached = np.isin(ends, arcs["target"]) | (len(arcs) == 0)
         ends, nothing = ends[reached], np.zeros(reached.sum(), int)
         return Lattice.from_arcs(
-            lexicon.words,
+            self.decoder.lexicon.words,
             times=np.append(points["frame"], self.frames) * self.frame_seconds,
             sources=np.append(arcs["source"], ends),
             targets=np.append(arcs["target"], nothing + len(points)),
-            words=np.append(np.where(spoken, lexicon.word_of[pronunciations], NO_WORD), nothing + NO_WORD),
+            words=np.append(self.decoder.words[arcs["rank"]], nothing + NO_WORD),
             pronunciations=np.append(pronunciations, nothing + PAUSE),
             acoustic=np.append(acoustic * self.weights.language, nothing),
             language=np.append(arcs["language"], final_costs[reached]),

@@ -5,7 +5,7 @@ a history's arcs. The cheapest of them, at any level of back-off, is the least t
 will have to pay. It serves pruning and never enters a path's cost.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -31,37 +31,53 @@ class RankedModel(NamedTuple):
     """History 0's for each span: it has all the words, too many to scan."""
 
 
-def rank_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray) -> RankedModel:
-    histories = row_of_each(model.arc_offsets)
-    ranks_by_word = np.argsort(word_of_rank, kind="stable")
-    arcs, places = gather_rows(offsets_by_row(word_of_rank, len(model.words)), model.arc_words)
-    order = np.argsort(histories[arcs] * np.int64(len(word_of_rank)) + ranks_by_word[places])
-    arcs, ranks = arcs[order], ranks_by_word[places[order]].astype(np.int32)
-    offsets, costs = offsets_by_row(histories[arcs], len(model.backoffs)), model.arc_costs[arcs]
+class RankedArcs(NamedTuple):
+    """Sorted by history, and then by rank."""
 
-    base = np.full(len(word_of_rank) + 1, np.inf, np.float32)
-    base[ranks[: offsets[1]]] = costs[: offsets[1]]
-    # reduceat also reduces from each span's end to the next one's start; in falling order that is no work.
-    falling = np.argsort(-spans[:, 0], kind="stable")
-    base_look_ahead = np.empty(len(spans), np.float32)
-    base_look_ahead[falling] = np.minimum.reduceat(base, spans[falling].ravel())[::2]
+    histories: np.ndarray
+    ranks: np.ndarray
+    costs: np.ndarray
+    targets: np.ndarray
+
+    @classmethod
+    def of(cls, model: LanguageModel, words: np.ndarray, ranks: np.ndarray) -> Self:
+        """A copy of a word's arcs for each of its ranks."""
+        wanted = np.flatnonzero(np.isin(model.arc_words, words))
+        found, places = gather_rows(offsets_by_row(words, len(model.words)), model.arc_words[wanted])
+        histories = (model.arc_offsets.searchsorted(wanted, "right") - 1)[found]
+        ranks = ranks[np.argsort(words, kind="stable")][places]
+        order = np.argsort(histories << 32 | ranks)
+        arcs = wanted[found[order]]
+        return cls(histories[order], ranks[order], model.arc_costs[arcs], model.arc_targets[arcs])
+
+    def base_look_ahead(self, spans: np.ndarray) -> np.ndarray:
+        base, count = np.full(spans[0, 1] + 1, np.inf, np.float32), self.histories.searchsorted(1)
+        base[self.ranks[:count]] = self.costs[:count]
+        # reduceat also reduces from each span's end to the next one's start; in falling order that is no work.
+        falling, least = np.argsort(-spans[:, 0], kind="stable"), np.empty(len(spans), np.float32)
+        least[falling] = np.minimum.reduceat(base, spans[falling].ravel())[::2]
+        return least
+
+
+def rank_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray) -> RankedModel:
+    arcs = RankedArcs.of(model, word_of_rank, np.arange(len(word_of_rank)))
     return RankedModel(
         model.start,
-        offsets.astype(np.int32),
-        ranks,
-        costs.astype(np.float32),
-        model.arc_targets[arcs].astype(np.int32),
+        offsets_by_row(arcs.histories, len(model.backoffs)).astype(np.int32),
+        arcs.ranks.astype(np.int32),
+        arcs.costs.astype(np.float32),
+        arcs.targets.astype(np.int32),
         model.backoffs.astype(np.int32),
         model.backoff_costs.astype(np.float32),
-        _final_costs(model, histories),
+        _final_costs(model),
         spans,
-        base_look_ahead,
+        arcs.base_look_ahead(spans),
     )
 
 
-def _final_costs(model: LanguageModel, histories: np.ndarray) -> np.ndarray:
+def _final_costs(model: LanguageModel) -> np.ndarray:
     own = np.full(len(model.backoffs), np.inf, np.float32)
-    own[histories[model.arc_words == END]] = model.arc_costs[model.arc_words == END]
+    own[row_of_each(model.arc_offsets)[model.arc_words == END]] = model.arc_costs[model.arc_words == END]
     final, paid = own.copy(), np.zeros_like(own)
     waiting = level = np.arange(len(own))
     while (going := np.isinf(own[level]) & (model.backoffs[level] != NO_HISTORY)).any():
