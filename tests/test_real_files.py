@@ -141,7 +141,7 @@ def test_the_batch_goes_on_and_each_failure_is_named(plain):
     write("short.wav", SPEECH[:100])
     result = run("decode", *sorted(Path().iterdir()), "lost.wav")
     assert (result.exit_code, result.stdout) == (1, f"good {plain}\nshort\n")
-    causes = {"empty": "empty", "text": "not audio", "cut": "cut off", "nan": "NaN", "lost": "No such file"}
+    causes = {"empty": "empty", "text": "not audio", "cut": "cut off", "nan": "NaN", "lost": "no such file"}
     for name, cause in causes.items():
         assert cause in result.stderr.split(f"{name}.wav: ")[1].splitlines()[0]
 
@@ -205,6 +205,14 @@ def test_written_forms_are_aligned_and_keep_their_spelling(recognizer, name, tex
     result = recognizer.align(SAMPLES / f"{name}.wav", text)
     assert result.text == text and not result.gaps
     assert [word.word for word in result.words if word.start is None] == unspoken
+
+
+def test_speech_without_text_is_a_gap_and_text_without_speech_has_no_times(recognizer):
+    other, absent = soundfile.read(SAMPLES / "train.wav")[0], (SAMPLES / "window.txt").read_text().split()
+    ((start, end),) = recognizer.align(np.r_[other, SPEECH], SAID, RATE).gaps
+    assert start < 0.5 and end == pytest.approx(len(other) / RATE, abs=0.5)
+    result = recognizer.align(SPEECH, " ".join([SAID, *absent]), RATE)
+    assert [word.word for word in result.words if word.start is None] == absent
 
 
 def test_the_same_file_gives_the_same_result_alone_or_in_a_batch():

@@ -22,7 +22,7 @@ def align(text: Path | None, phones: bool, report: Path | None, **given: Any) ->
     run = Listening(**given)
     if text and run.several:
         raise click.UsageError("--text goes with one audio file")
-    if report and run.output and report.resolve() == run.output.resolve():
+    if report and run.output and report.resolve() == Path(run.output).resolve():
         raise click.UsageError("--report and -o name the same file")
     from asrkit.output import refuse_overwrite
     from asrkit.output.doubts import Doubts

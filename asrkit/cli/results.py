@@ -23,7 +23,7 @@ listening_options = options.together(
     options.lexicon,
     options.lm,
     click.option("--format", type=_FORMATS, help="By default the suffix of -o decides."),
-    click.option("--output", "-o", type=options.NEW, help="A file, or a folder for a file a recording."),
+    click.option("--output", "-o", type=click.Path(), help="A file, or a folder for a file a recording."),
     options.encoding,
     options.channel,
     options.allow_pipes,
@@ -41,7 +41,8 @@ class Listening:
     lexicon: Path | None
     lm: Path | None
     format: str | None
-    output: Path | None
+    output: str | None
+    """As typed, since a slash at the end asks for a folder."""
     encoding: str
     channel: int | None
     allow_pipes: bool

@@ -70,7 +70,7 @@ def read_inputs(
     parts = []
     for name, path in zip(names, inputs, strict=True):
         try:
-            if is_corpus(path):
+            if is_corpus(path) or not path.exists():
                 parts.append(read(path))
             else:
                 transcript = text or (transcript_beside(path) if transcripts else None)

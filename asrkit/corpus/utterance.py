@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -66,7 +67,9 @@ class Corpus:
 
 def find_audio(written: str, folders: Iterable[Path]) -> Path | None:
     """The file that a list of recordings means, even if the list was made on another system."""
-    portable = os.path.expanduser(written.strip('"').replace("\\", "/"))  # noqa: PTH111 (raises no error)
+    portable = written.strip('"').replace("\\", "/")
+    with suppress(RuntimeError, ValueError):  # no such user, or no possible name
+        portable = str(Path(portable).expanduser())
     spellings = dict.fromkeys([written, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
     paths = (folder / spelling for folder in folders for spelling in spellings)
-    return next((path.absolute() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113 (likewise)
+    return next((path.absolute() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113 (raises no error)

@@ -1,12 +1,10 @@
 """Lexicon files: a line holds a word, then none, one or four probabilities, then its phones."""
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 
 from asrkit.errors import AsrkitError
 from asrkit.lexicon.lexicon import Entry, Lexicon
-from asrkit.progress import log
 from asrkit.text import read_lines
 
 MAX_PHONES = 10_000
@@ -23,8 +21,8 @@ Rows = dict[int, list[str]]
 """The fields of each line, by its number."""
 
 
-def read_lexicon(path: str | Path, encoding: str = "utf-8", phones: Collection[str] | None = None) -> Lexicon:
-    """Given a model's `phones`, pronunciations that need others are left out, with one warning."""
+def read_lexicon(path: str | Path, encoding: str = "utf-8") -> Lexicon:
+    """Phones are any strings. What a model lacks is left out when it takes the lexicon."""
     rows = _rows(path, encoding)
     if rows and all(_FROM_A_SPREADSHEET.match(row[0]) for row in rows.values()):
         raise AsrkitError("expected spaces or tabs between the fields, and no quotes around them", path, min(rows))
@@ -33,11 +31,8 @@ def read_lexicon(path: str | Path, encoding: str = "utf-8", phones: Collection[s
     if bare := [line for line, entry in entries.items() if not entry.phones]:
         others = f", nor have {len(bare) - 1} more words" if len(bare) > 1 else ""
         raise AsrkitError(f"{entries[bare[0]].word[:80]!r} has no phones{others}", path, bare[0])
-    used = {phone for entry in entries.values() for phone in entry.phones}
-    if len(used) > MAX_PHONES:
+    if len({phone for entry in entries.values() for phone in entry.phones}) > MAX_PHONES:
         raise AsrkitError(f"has more than {MAX_PHONES:,} different phones: is it a lexicon?", path)
-    if phones is not None and (lacking := used.difference(phones)):
-        entries = _without(lacking, entries, path)
     if not entries:
         raise AsrkitError("holds no pronunciations", path)
     return Lexicon.from_entries(entries.values())
@@ -92,14 +87,3 @@ def _entry(row: list[str], weighted: bool, path: str | Path, line: int) -> Entry
     if count == 4:
         numbers[1] = min(numbers[1], 1 - _FLOOR)
     return Entry(word, tuple(row[1 + count :]), *numbers)
-
-
-def _without(lacking: set[str], entries: dict[int, Entry], path: str | Path) -> dict[int, Entry]:
-    kept = {line: entry for line, entry in entries.items() if lacking.isdisjoint(entry.phones)}
-    first = min(entries.keys() - kept.keys())
-    names = " ".join(sorted(lacking)[:20]) + (" ..." if len(lacking) > 20 else "")
-    if not kept:
-        raise AsrkitError(f"every pronunciation has phones that the model lacks: {names}", path, first)
-    count = len(entries) - len(kept)
-    log.warning(f"{path}:{first}: left out {count} pronunciations with phones that the model lacks: {names}")
-    return kept

@@ -1,5 +1,6 @@
 """Writing transcripts in any format, each as soon as it can be."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -52,7 +53,8 @@ def write_transcripts(
     path = None if output is None or str(output) == "-" else Path(output)
     protected = [Path(each) for each in inputs if each]
     wanted = (transcript for transcript in transcripts if transcript.final or format == "json")
-    if path and format in _DOCUMENTS and (path.is_dir() or (several and format_for(path) != format)):
+    ends_in_slash = str(output).endswith(("/", os.sep))
+    if path and format in _DOCUMENTS and (ends_in_slash or path.is_dir() or (several and format_for(path) != format)):
         folder = OutputFolder(path, FORMATS[format], protected)
         for recording in _by_recording(wanted):
             with open_output(folder.file_for(recording[0].source)) as file:

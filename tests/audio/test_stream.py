@@ -4,6 +4,8 @@ import struct
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from asrkit.audio import read_audio, read_stream
 from asrkit.errors import AsrkitError
@@ -79,3 +81,12 @@ def test_nothing_gives_nothing():
 def test_a_damaged_header_is_named(data):
     with pytest.raises(AsrkitError, match="standard input: "):
         heard(data)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(st.lists(st.binary(max_size=9), max_size=3), st.lists(st.integers(-(2**15), 2**15 - 1), min_size=1))
+def test_chunks_of_any_length_before_the_samples_are_passed_over(paddings, samples):
+    soundfile.write(file := io.BytesIO(), np.array(samples, np.int16), 16000, format="WAV")
+    junk = b"".join(b"JUNK" + struct.pack("<I", len(each)) + each + bytes(len(each) % 2) for each in paddings)
+    data = file.getvalue()[:36] + junk + file.getvalue()[36:]
+    assert (np.concatenate(list(read_stream(io.BytesIO(data), 16000))) * 2**15).tolist() == samples

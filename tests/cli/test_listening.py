@@ -91,6 +91,18 @@ def test_align_and_spot(run, said):
     assert found[0]["start"] == pytest.approx(aligned["words"][0]["start"], abs=0.03)
 
 
+def test_a_wrong_path_is_named_and_spares_the_output(run, tmp_path):
+    (tmp_path / "old.json").write_text("old")
+    assert "lost.wav: there is no such file" in run("align", "lost.wav", "-o", "old.json").stderr
+    assert (tmp_path / "old.json").read_text() == "old"
+
+
+def test_phones_that_the_model_lacks_are_one_summary(run, tmp_path):
+    (tmp_path / "lexicon").write_text("kim k i m\nbox b x\nxi x i")
+    (line,) = (line for line in run("align", ONE, "--lexicon", "lexicon").stderr.splitlines() if "lacks" in line)
+    assert "2 pronunciations" in line and line.endswith(": b x")
+
+
 def test_train_info_and_adapt(run, said, tmp_path):
     assert CliRunner().invoke(main, ["train", "corpus", "-o", "new"]).exit_code == 0
     assert run("adapt", "corpus", "-o", "adapted").exit_code == 0

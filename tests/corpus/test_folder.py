@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from asrkit.corpus import read_corpus, read_inputs
 from asrkit.errors import AsrkitError
@@ -63,6 +65,13 @@ def test_an_aligners_textgrids(make):
 def test_phones_are_no_speaker(make):
     grid = textgrid({"sentence": [(0, 1, "go on")], "phones": [(0, 0.5, "G")]})
     assert summary(read_corpus(make({"1.wav": None, "1.TextGrid": grid}))) == [("1-0001", "1", "go on")]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.text("aé1.'", min_size=1), min_size=2), st.sampled_from(["{1}", "{0} {0}.5 {1}", " {0}\t9\t{1}"]))
+def test_a_lab_file_gives_its_words_with_or_without_times(make, words, line):
+    text = "\n".join(line.format(*each) for each in enumerate(words))
+    assert summary(read_corpus(make({"a.wav": None, "a.lab": text}))) == [("a", "a", " ".join(words))]
 
 
 def test_librispeech(make):

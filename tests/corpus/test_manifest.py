@@ -59,7 +59,7 @@ def test_quotes_in_a_tsv_that_a_script_wrote(read):
         ("m.jsonl", '{"audio": "w/a.wav", "end_ms": 250}', ":1: .* is in milliseconds"),
         ("m.jsonl", '{"text": "go"}', ":1: expected a key"),
         ("m.jsonl", '{"audio": ["w/a.wav"]}', ":1: expected the audio"),
-        ("m.jsonl", '{"audio": "a\\u0000/\\ud800/b"}', ":1: there is no file"),
+        ("m.jsonl", '{"audio": "~a\\u0000/\\ud800/b"}', ":1: there is no file"),
     ],
     ids=range(12),
 )

@@ -8,9 +8,9 @@ from asrkit.lexicon import Entry, read_lexicon
 
 @pytest.fixture
 def read(tmp_path):
-    def entries(text, codec="utf-8", **options):
+    def entries(text, codec="utf-8"):
         (tmp_path / "lexicon.txt").write_text(text, codec)
-        return read_lexicon(tmp_path / "lexicon.txt", **options).entries()
+        return read_lexicon(tmp_path / "lexicon.txt").entries()
 
     return entries
 
@@ -64,14 +64,6 @@ def test_probabilities(read):
 def test_mistakes_are_named(read, text, message):
     with pytest.raises(AsrkitError, match=f"lexicon.txt.*{message}"):
         read(text)
-
-
-def test_phones_that_the_model_lacks_are_one_summary(read, caplog):
-    assert read("a A\nb X A\nc Y", phones=["A"]) == [Entry("a", ("A",))]
-    (warning,) = caplog.messages
-    assert "lexicon.txt:2: left out 2 " in warning and warning.endswith("X Y")
-    with pytest.raises(AsrkitError, match="every pronunciation"):
-        read("a A", phones=["B"])
 
 
 chances = st.floats(0.01, 0.99)

@@ -149,6 +149,11 @@ def test_one_document_holds_one_recording():
         write_transcripts([said("a", "go"), said("b", "no")], "srt", None, True)
 
 
+def test_a_slash_asks_for_a_folder(tmp_path):
+    write_transcripts([said("a", "go")], "srt", f"{tmp_path}/new/", False)
+    assert (tmp_path / "new/a.srt").is_file()
+
+
 def test_suffixes():
     assert [format_for(f"a{suffix.upper()}") for suffix in FORMATS.values()] == list(FORMATS)
     assert (format_for("a.json"), format_for(None), format_for("folder", "textgrid")) == ("json", "text", "textgrid")
