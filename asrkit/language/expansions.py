@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 MAX_DEPTH = 200
 MAX_PARTS = 500_000
 """Of a grammar with every reference replaced by its rule."""
+TOO_DEEP = f"groups and rules are nested more than {MAX_DEPTH} deep"
 
 FIRST, LAST = 0, 1
 """The states in which every sentence begins and ends."""
@@ -111,7 +112,7 @@ class Automaton:
         """No new arc enters `source` or leaves `target`, so that alternatives can share them."""
         self._parts += 1
         if depth > MAX_DEPTH:
-            raise GrammarError(f"groups and rules are nested more than {MAX_DEPTH} deep")
+            raise GrammarError(TOO_DEEP)
         if self._parts > MAX_PARTS:
             raise GrammarError(f"the grammar expands to more than {MAX_PARTS:,} parts")
         match expansion:

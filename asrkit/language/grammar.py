@@ -15,6 +15,7 @@ from asrkit.text import fold, read_text
 
 # The header or, as people leave that out, the start of a rule.
 _JSGF = re.compile(r"^[ \t]*+#JSGF|<[^<>\s]++>\s*+=", re.IGNORECASE | re.MULTILINE)
+_SRGS = re.compile(r"\s*+(?:#ABNF|<\?xml|<grammar\s)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,8 @@ class Grammar:
 def read_grammar(path: str | Path, encoding: str = "utf-8") -> Grammar:
     """Read JSGF or, if the file is not that, a phrase a line. Lines that begin with # are comments."""
     text = read_text(path, encoding)
+    if _SRGS.match(text):
+        raise AsrkitError("this is an SRGS grammar; write it as JSGF, or as a phrase a line", path)
     if _JSGF.search(text):
         return Grammar.from_jsgf(text, path)
     return Grammar.from_phrases((line for line in text.split("\n") if not line.lstrip().startswith("#")), path)

@@ -1,12 +1,25 @@
 """The JSpeech Grammar Format (W3C Note of 5 June 2000)."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from math import inf, log
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from asrkit.language.expansions import NULL, VOID, Choice, Expansion, GrammarError, Reference, Repeat, Series, Tag
+from asrkit.language.expansions import (
+    MAX_DEPTH,
+    NULL,
+    TOO_DEEP,
+    VOID,
+    Choice,
+    Expansion,
+    GrammarError,
+    Reference,
+    Repeat,
+    Series,
+    Tag,
+)
 from asrkit.language.sentences import written_words
 
 MAX_CHARACTERS = 2_000_000
@@ -29,11 +42,12 @@ PUBLIC: "public"
 _HEADER: /#JSGF[^;\n]*;?/i
 NAME: /<[^<>\s]+>/
 WEIGHT: /\/[^\/*\n]+\//
-TAG: /\{(?:[^}\\]|\\.)*\}/s
-QUOTED: /"(?:[^"\\\n]|\\.)*"/
+TAG: /\{(?:[^}\\]|\\.)*+\}/s
+QUOTED: /"(?:[^"\\\n]|\\.)*+"/
 WORD: /[^\s;=|*+<>()\[\]{}\/"]+/
 %ignore /\s+|\/\/[^\n]*|\/\*.*?\*\//s
 """
+_SYMBOLS = re.compile(r"[*#/\\=$€£<>^~|]+")  # which, unlike punctuation, are meant to be said
 _SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 
 Option = tuple[Token | None, Expansion]
@@ -52,10 +66,13 @@ def parse_jsgf(text: str) -> tuple[Expansion, dict[str, Expansion]]:
         rules[rule.name] = expansion
         if is_public:
             public.append(rule)
-    if grammar_name:  # a rule also goes by its qualified and its fully qualified name
-        prefixes = grammar_name, grammar_name.rpartition(".")[2]
-        rules = {f"{p}.{rule.name}": rule for p in prefixes for _, rule, _ in definitions} | rules
-    _check_references(rules)
+    qualifiers = (grammar_name, grammar_name.rpartition(".")[2]) if grammar_name else ()
+    for reference in _references(rules.values()):
+        qualifier, _, name = reference.name.rpartition(".")
+        if qualifier in qualifiers and name in rules:
+            rules.setdefault(reference.name, Reference(name, reference.line))
+        if reference.name not in rules:
+            raise GrammarError(f"there is no rule <{reference.name[:80]}>", reference.line)
     if not public:
         raise GrammarError("no rule is public; write public before the rules that may be spoken")
     return Choice.evenly(*public), rules
@@ -63,7 +80,9 @@ def parse_jsgf(text: str) -> tuple[Expansion, dict[str, Expansion]]:
 
 def _parse(text: str) -> list:
     try:
-        return _parser().parse(text).children
+        parser = _parser().parse_interactive(text)
+        _limit_nesting(parser.iter_parse())
+        return parser.resume_parse().children
     except UnexpectedInput as error:
         if getattr(error, "token", None) == "":
             raise GrammarError("the grammar ends within a rule; is a ; or a bracket missing?", error.line) from None
@@ -72,8 +91,18 @@ def _parse(text: str) -> list:
         raise GrammarError(f"unexpected {found!r} at column {error.column}{hint}", error.line) from None
 
 
-def _check_references(rules: dict[str, Expansion]) -> None:
-    waiting = list(reversed(rules.values()))
+def _limit_nesting(tokens: Iterable[Token]) -> None:
+    """While parsing, since a file of nothing but brackets or operators is slow to finish."""
+    brackets = operators = 0
+    for token in tokens:
+        brackets += (token in ("(", "[")) - (token in (")", "]"))
+        operators = operators + 1 if token.type in ("STAR", "PLUS", "TAG") else 0
+        if max(brackets, operators) > MAX_DEPTH:
+            raise GrammarError(TOO_DEEP, token.line)
+
+
+def _references(expansions: Iterable[Expansion]) -> Iterator[Reference]:
+    waiting = list(expansions)[::-1]
     while waiting:
         match waiting.pop():
             case Series(parts):
@@ -82,8 +111,8 @@ def _check_references(rules: dict[str, Expansion]) -> None:
                 waiting += (option for _, option in options)
             case Repeat(part):
                 waiting.append(part)
-            case Reference(name, line) if name not in rules:
-                raise GrammarError(f"there is no rule <{name[:80]}>", line)
+            case Reference() as reference:
+                yield reference
 
 
 @cache
@@ -117,7 +146,11 @@ class _Builder(Transformer):
         return weight, _series(items)
 
     def words(self, token: Token) -> Expansion:
-        return _series(tuple(written_words(_unescaped(token) if token.type == "QUOTED" else str(token))))
+        text = _unescaped(token) if token.type == "QUOTED" else str(token)
+        words = written_words(text)
+        if not words and _SYMBOLS.fullmatch(text):
+            raise GrammarError(f"write {token[:40]} in words, as it is said", token.line)
+        return _series(tuple(words))
 
     def reference(self, name: Token) -> Reference:
         return Reference(name[1:-1], name.line)

@@ -34,7 +34,7 @@ def is_spoken(sign: str) -> bool:
     return sign not in _UNSPOKEN
 
 
-def plain(sign: str) -> str:
+def base_letter(sign: str) -> str:
     """The letter under a stroke or hook, which Unicode does not take apart: o for ø."""
     try:
         return unicodedata.lookup(unicodedata.name(sign).partition(" WITH ")[0])

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from asrkit.errors import require
 from asrkit.language.estimation import estimate
-from asrkit.language.letters import is_spoken, plain, signs
+from asrkit.language.letters import base_letter, is_spoken, signs
 from asrkit.language.model import END, MARKERS, NO_HISTORY, LanguageModel
 from asrkit.language.pronunciation_alignment import align_letters
 from asrkit.lexicon import Entry, Lexicon
@@ -53,7 +53,7 @@ class PronunciationModel:
 
     def guess(self, word: str, count: int = 1) -> list[Entry]:
         """Up to `count` pronunciations, the best first with probability 1. Empty if no letter is known."""
-        letters = [sign if self._graphones_of(sign) else plain(sign) for sign in signs(word)]
+        letters = [sign if self._graphones_of(sign) else base_letter(sign) for sign in signs(word)]
         letters = list(filter(self._graphones_of, letters))
         if len(letters) > MAX_LETTERS or not any(map(is_spoken, letters)):
             return []

@@ -23,7 +23,7 @@ _NODES_AT_ONCE = 2000
 
 def slots(graph: Graph) -> Iterator[Slot]:
     for first_arc, piece in _pieces(graph):
-        for slot in _slots(piece):
+        for slot in _slots_of_piece(piece):
             yield [(arc if arc < 0 else arc + first_arc, share) for arc, share in slot]
 
 
@@ -36,7 +36,7 @@ def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
         yield (first, Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end]))
 
 
-def _slots(graph: Graph) -> Iterator[Slot]:
+def _slots_of_piece(graph: Graph) -> Iterator[Slot]:
     present, words = np.unique(np.append(NO_WORD, graph.words), return_inverse=True)
     words = words[1:]  # 0 is now no word
     before = costs_from_start(graph, summed=True)

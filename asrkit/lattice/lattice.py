@@ -16,7 +16,7 @@ from asrkit.ragged import are_indices
 from asrkit.transcript import Word
 
 ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")
-_ROUNDING = 1e-3
+_ROUNDING, _ANY_FINITE_COST = 1e-3, 1e30
 _RISK_SCALE = 0.55
 """Posteriors are too sharp at the weights that pick the best path; flatter ones pick better words."""
 
@@ -61,9 +61,7 @@ class Lattice:
 
     def __post_init__(self) -> None:
         require(len({getattr(self, name).shape for name in ARC_FIELDS}) == 1, "as many of each field as arcs")
-        require(
-            are_indices(self.sources, len(self.times)) and are_indices(self.targets, len(self.times)), "known nodes"
-        )
+        require(all(are_indices(nodes, len(self.times)) for nodes in (self.sources, self.targets)), "known nodes")
         require((self.sources < self.targets).all() and (np.diff(self.sources) >= 0).all(), "arcs in order")
         require(are_indices(self.words, len(self.vocabulary), NO_WORD), "known words")
 
@@ -160,9 +158,8 @@ class Lattice:
     def rescored(self, language_model: LanguageModel) -> "Lattice":
         """With another language model's costs. Nodes are split wherever it tells histories apart."""
         arcs, nodes, sources, targets, costs = rescoring.expand(self.graph, self.vocabulary, language_model)
-        return self._of_arcs(arcs, times=self.times[nodes], sources=sources, targets=targets, language=costs).pruned(
-            1e30
-        )
+        expanded = self._of_arcs(arcs, times=self.times[nodes], sources=sources, targets=targets, language=costs)
+        return expanded.pruned(_ANY_FINITE_COST)  # a grammar leaves dead ends
 
     def oracle_errors(self, reference: str) -> int:
         """The word errors of the path that is closest to the reference."""

@@ -23,6 +23,7 @@ from asrkit.search.traceback import word_arcs
 from asrkit.search.workspace import BOUNDARY, Space, Workspace
 
 _LOWEST_SCORE = -1e5
+_TOKENS_GROWTH, _TOKENS_CAP = 1.4, 100_000  # for each unit of the beam, and at most
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,8 @@ class Beams:
     @classmethod
     def of_width(cls, beam: float) -> Self:
         """With a cap on tokens that suits the beam."""
-        return cls(
-            beam, int(min(cls.most_tokens * 1.4 ** (beam - cls.beam), 100_000)) + cls.fewest_tokens * (beam < cls.beam)
-        )
+        most_tokens = int(cls.most_tokens * _TOKENS_GROWTH ** min(beam - cls.beam, 20))
+        return cls(beam, min(most_tokens, _TOKENS_CAP) + (cls.fewest_tokens if beam < cls.beam else 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,10 +174,8 @@ class Search:
 
     def is_pausing(self) -> bool:
         """Whether the best token is in silence."""
-        leader = self._leader()
-        return (
-            leader is None or self.decoder.network.nodes[leader["node"]]["state"] in self.decoder.phones.silence_states
-        )
+        leader, nodes = self._leader(), self.decoder.network.nodes
+        return leader is None or nodes[leader["node"]]["state"] in self.decoder.phones.silence_states
 
     def _leader(self) -> np.void | None:
         now, groups = self.frames % 2, self._work.status[0]["groups"]
