@@ -1,16 +1,21 @@
-"""How every kernel is compiled: without the GIL, and cached wherever a cache can be written."""
+"""How every kernel is compiled: without the GIL, and cached wherever a cache can be written.
+
+The cache class and the options `_nrt` and `no_*_wrapper` are not in numba's manual, so pyproject.toml allows
+only the releases of numba that the tests have passed on.
+"""
 
 import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
 from asrkit.progress import log
@@ -26,6 +31,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
 }
 _checksums: dict[str, int] = {}
+_CACHE_FAULTS = (OSError, EOFError, UnpicklingError)
+"""A full disk or a damaged cache costs only time."""
 
 
 def _checksum(module: str) -> int:
@@ -43,9 +50,13 @@ class _QuickCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        with suppress(OSError):
+        with suppress(*_CACHE_FAULTS):
             return self._load_overload(sig, target_context)
         return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(*_CACHE_FAULTS):
+            super().save_overload(sig, data)
 
 
 def kernel(function: Compiled) -> Compiled:
@@ -76,9 +87,13 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("asrkit."):
+        compiled = started.data["dispatcher"]
+        if not self.said and compiled.py_func.__module__.startswith("asrkit."):
             self.said = True
-            log.info("Compiling for this processor, which is needed only once")
+            if isinstance(compiled._cache, NullCache):
+                log.info("Compiling for this processor. To do that only once, set NUMBA_CACHE_DIR to a writable folder")
+            else:
+                log.info("Compiling for this processor, which is needed only once")
 
     def on_end(self, ended: Any) -> None:
         pass
