@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -49,6 +50,14 @@ def test_a_full_disk_leaves_the_old_model_whole(folder, monkeypatch):
     assert digest(asrkit.Model.load(folder)) == digest(model)
 
 
+def test_saves_at_the_same_time_leave_one_whole_model(toy_model, folder):
+    model = asrkit.Model.load(toy_model)
+    rivals = [replace(model, scorer=replace(model.gmm, means=model.gmm.means + shift)) for shift in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda rival: rival.save(folder), rivals))
+    assert digest(asrkit.Model.load(folder)) in map(digest, rivals)
+
+
 @pytest.mark.parametrize("name", ["thesis.txt", "model.json"])
 def test_a_folder_of_something_else_is_refused(toy_model, tmp_path, name):
     (tmp_path / name).write_text("{}")
@@ -70,8 +79,11 @@ def test_a_compact_model_keeps_three_digits(toy_model, tmp_path, monkeypatch):
         ('"asrkit_format": 1', '"asrkit_format": 99', "upgrade"),
         ('"type": "Weights"', '"type": "Popen"', "damaged"),
         ('"array": "', '"array": "../', "not an array's name"),
+        ('"padding": 120', '"padding": true', "cannot be a bool"),
+        ('"padding": 120', f'"padding": {10**400}', "too large"),
         ("{", "", "damaged"),
     ],
+    ids=["format", "class", "path", "bool", "huge", "syntax"],
 )
 def test_a_damaged_index_is_named(folder, old, new, message):
     (folder / "model.json").write_text((folder / "model.json").read_text().replace(old, new))
@@ -81,6 +93,18 @@ def test_a_damaged_index_is_named(folder, old, new, message):
 
 def test_pickled_arrays_are_never_loaded(folder):
     np.save(next(folder.glob("means-*")), np.array([print], object), allow_pickle=True)
+    with pytest.raises(asrkit.AsrkitError, match="damaged"):
+        asrkit.load(folder)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda raw: b"", lambda raw: raw[:-1], lambda raw: b"PK\3\4" + raw, lambda raw: raw.replace(b"<f4", b"|V4", 1)],
+    ids=["empty", "cut", "zip", "opaque"],
+)
+def test_a_file_that_holds_no_numbers_is_refused(folder, damage):
+    path = next(folder.glob("window-*"))
+    path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(asrkit.AsrkitError, match="damaged"):
         asrkit.load(folder)
 

@@ -16,7 +16,7 @@ from typing import Any, get_args, get_origin
 import numpy as np
 
 from asrkit.errors import AsrkitError
-from asrkit.storage.files import UNFINISHED, atomic_write
+from asrkit.storage.files import UNFINISHED, atomic_write, lock, writing_in
 
 Types = Callable[[str], type]
 """Gives the class of a name, and raises KeyError for one that may not be stored."""
@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 INDEX = "model.json"
 _ARRAY_FILE = re.compile(r"\w+-[0-9a-f]{12}\.npy")
 _WORTH_NARROWING = 100_000
+_KERNEL_TYPES = "?fd" + np.typecodes["AllInteger"]
 _WIDE_TYPES = {name: np.dtype(name) for name in ("int16", "int32", "int64", "float32", "float64")}
 
 
@@ -73,6 +74,8 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
 def _decode(value: Any, folder: Path, types: Types) -> Any:
     if isinstance(value, list):
         return tuple(_decode(item, folder, types) for item in value)
+    if isinstance(value, int) and value.bit_length() > 63:
+        raise ValueError("a number is too large")
     if not isinstance(value, dict):
         return value
     if "type" in value:
@@ -87,9 +90,9 @@ def _decode(value: Any, folder: Path, types: Types) -> Any:
     if not _ARRAY_FILE.fullmatch(value["array"]):
         raise ValueError(f"{value['array']!r} is not an array's name")
     # Copy-on-write, because numba would compile every kernel again for read-only arrays.
-    array = np.load(folder / value["array"], mmap_mode="c", allow_pickle=False)
-    array = np.ascontiguousarray(array, _WIDE_TYPES[value["as"]] if "as" in value else None)
-    if array.dtype.kind not in "biufV" or array.dtype == np.float16 or not array.dtype.isnative:
+    mapped = np.lib.format.open_memmap(folder / value["array"], "c")
+    array = np.ascontiguousarray(mapped, _WIDE_TYPES[value["as"]] if "as" in value else None)
+    if not (array.dtype.char in _KERNEL_TYPES or array.dtype.names) or not array.dtype.isnative:
         raise ValueError(f"{value['array']} holds {array.dtype}")
     return array
 
@@ -101,6 +104,8 @@ def _fits(value: Any, annotation: Any) -> bool:
         return isinstance(value, tuple) and all(_fits(item, get_args(annotation)[0]) for item in value[:1000])
     if getattr(annotation, "_is_protocol", False):
         return is_dataclass(value)
+    if annotation is int:
+        return type(value) is int  # not a bool
     return isinstance(value, int | float if annotation is float else annotation)
 
 
@@ -132,18 +137,19 @@ def save_record(record: Any, folder: str | Path, types: Types, compact: bool = F
     check_destination(folder)
     encoder = _Encoder(types, compact)
     index = {"asrkit_format": FORMAT_VERSION, "content": encoder.encode(record, "content")}
-    arrays = encoder.arrays
-    for name, array in arrays.items():
-        with atomic_write(folder / name) as file:
-            np.save(file, array, allow_pickle=False)
-    with atomic_write(folder / INDEX) as file:
-        file.write(json.dumps(index, indent=1, ensure_ascii=False).encode() + b"\n")
-    for old in folder.iterdir():
-        if old.name != INDEX and old.name not in arrays and _is_own(old):
-            old.unlink(missing_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    with writing_in(folder), lock(folder, wait=True):  # each writer removes the arrays that are not its own
+        for name, array in encoder.arrays.items():
+            with atomic_write(folder / name) as file:
+                np.save(file, array, allow_pickle=False)
+        with atomic_write(folder / INDEX) as file:
+            file.write(json.dumps(index, indent=1, ensure_ascii=False).encode() + b"\n")
+        for old in folder.iterdir():
+            if old.name != INDEX and old.name not in encoder.arrays and _is_own(old):
+                old.unlink(missing_ok=True)
 
 
-def read_index(folder: Path) -> Any:
+def _read_index(folder: Path) -> Any:
     """A record's description, without its arrays."""
     if not (folder / INDEX).is_file():
         raise AsrkitError(f"not an asrkit model: there is no {INDEX} here", folder)
@@ -160,8 +166,10 @@ def read_index(folder: Path) -> Any:
 def load_record(folder: str | Path, types: Types) -> Any:
     """Load a record made of the given dataclasses, each of which checks its own fields."""
     folder = Path(folder)
-    content = read_index(folder)
+    content = _read_index(folder)
     try:
         return _decode(content, folder, types)
-    except (ValueError, LookupError, TypeError, AttributeError, OSError, EOFError, RecursionError) as error:
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # numpy and the classes' own checks fail in many ways on parts of the wrong kind
         raise AsrkitError(f"the model is damaged: {error}", folder) from None
