@@ -7,7 +7,7 @@ workers, and results are taken in order: the number of workers never changes a r
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, replace
@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar
 from threadpoolctl import threadpool_limits
 
 from asrkit.errors import AsrkitError, require
-from asrkit.progress import progress
+from asrkit.progress import log, progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -134,7 +134,17 @@ def _on_cluster(client: Any, work: Callable[[Task], Result], tasks: Iterable[Tas
     """The work, which holds the model, is sent once. Dask can make it again if a worker dies, which it
     could not do for scattered data. Both travel as bytes, so that Dask does not take them apart."""
     from cloudpickle import dumps
+    from distributed import KilledWorker
 
-    parcel = client.submit(bytes, dumps(work), pure=False)
-    submitted = (client.submit(_run_remotely, parcel, dumps(task), pure=False) for task in tasks)
-    return _in_order(submitted, 3 * max(2, sum(client.nthreads().values())))
+    try:
+        if not (threads := sum(client.nthreads().values())):
+            log.info("Waiting for the cluster's first worker")
+        parcel = client.submit(bytes, dumps(work), pure=False)
+        submitted = (client.submit(_run_remotely, parcel, dumps(task), pure=False) for task in tasks)
+        yield from _in_order(submitted, 3 * max(2, threads))
+    except KilledWorker:
+        raise AsrkitError("one task killed several workers: they may need more memory") from None
+    except Exception as error:
+        if isinstance(error, CancelledError) or client.status != "running":
+            raise AsrkitError("lost the connection to the scheduler") from None
+        raise

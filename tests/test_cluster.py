@@ -3,9 +3,11 @@ import sys
 import threading
 
 import pytest
+from click.testing import CliRunner
 
 import asrkit
-from asrkit.storage import digest
+from asrkit.cli import main
+from asrkit.parallel import parallel_map
 
 
 @pytest.fixture
@@ -17,15 +19,8 @@ def cluster(tmp_path):
         LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as scheduler,
         Client(scheduler, set_as_default=False) as client,
     ):
-        command = [
-            sys.executable,
-            "-m",
-            "distributed.cli.dask_worker",
-            scheduler.scheduler_address,
-            "--host",
-            "127.0.0.1",
-        ]
-        options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--local-directory", str(tmp_path)]
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
+        options = ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard", "--local-directory", tmp_path]
         processes = [subprocess.Popen(command + options, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
             client.wait_for_workers(2, timeout=120)
@@ -36,17 +31,15 @@ def cluster(tmp_path):
                 process.wait()
 
 
-def everything(corpus):
-    model = asrkit.train(corpus, until="mono")
-    recognizer = asrkit.load(model)
-    fitted = asrkit.fit(corpus, model, "ridge")
-    return (digest(model, fitted), list(recognizer.transcribe_corpus(corpus)), list(recognizer.align_corpus(corpus)))
+def written(output, *arguments):
+    result = CliRunner().invoke(main, list(map(str, [*arguments, "-o", output])))
+    assert result.exit_code == 0, result.output
+    return (output / "model.json" if output.is_dir() else output).read_text()  # it names arrays by their content
 
 
-def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, toy_corpus, monkeypatch):
+def test_each_command_gives_the_local_result_though_a_worker_is_killed(cluster, toy_corpus, tmp_path, monkeypatch):
     monkeypatch.setattr("asrkit.training.sharding.SHARD_SECONDS", 80)
-    corpus, (scheduler, processes), done = asrkit.read_corpus(toy_corpus), cluster, threading.Event()
-    local = everything(corpus)
+    (scheduler, processes), done = cluster, threading.Event()
 
     def kill_midway():
         while scheduler.scheduler.n_tasks < 40 and not done.wait(0.01):
@@ -54,9 +47,32 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, to
         processes[0].kill()
 
     threading.Thread(target=kill_midway, daemon=True).start()
+    model = ["--model", tmp_path / "train"]
+    listening = [*model, "--format", "json"]
+    commands = {"train": ["--until", "mono"], "fit": [*model, "--units", 64], "decode": listening, "align": listening}
     try:
-        with asrkit.workers(scheduler=scheduler.scheduler_address):
-            assert everything(corpus) == local
+        for name, options in commands.items():
+            command, before = [name, toy_corpus, *options], scheduler.scheduler.n_tasks
+            local = written(tmp_path / name, *command)
+            assert written(tmp_path / f"remote-{name}", *command, "--scheduler", scheduler.scheduler_address) == local
+            assert scheduler.scheduler.n_tasks > before + 2
         assert processes[0].poll() is not None
     finally:
         done.set()
+
+
+def test_a_lost_scheduler_is_an_error():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as scheduler:
+
+        def tasks():
+            yield 1
+            scheduler.close()
+            yield 2
+
+        with (
+            pytest.raises(asrkit.AsrkitError, match="lost the connection"),
+            asrkit.workers(scheduler=scheduler.scheduler_address),
+        ):
+            list(parallel_map(abs, tasks(), ""))
