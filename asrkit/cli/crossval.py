@@ -56,9 +56,9 @@ def crossval(
 ) -> None:  # fmt: skip
     """Cross-validate training by speaker, and search a grid of settings.
 
-    The grid's names are until and viterbi, as for `train`, and estimator, fuse, realign, features, units,
-    frames, passes, directions, penalty and components, as for `fit`. The estimator gmm is the trained model.
-    Each fold chooses among them on a fifth of its training speech.
+    The grid's names are until, viterbi, states and gaussians, as for `train`, and estimator, fuse, realign,
+    features, units, frames, passes, directions, penalty and components, as for `fit`. The estimator gmm is
+    the trained model. Each fold chooses among them on a fifth of its training speech.
     """
     from asrkit.corpus import read_inputs
     from asrkit.language import read_arpa, read_grammar

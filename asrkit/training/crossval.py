@@ -24,7 +24,7 @@ from asrkit.training.preparation import CorpusLike, Material, report_skipped
 from asrkit.training.train import STAGES, train
 
 Choice = dict[str, Any]
-_OF_TRAIN = ("until", "viterbi")
+_OF_TRAIN = ("until", "viterbi", "states", "gaussians")
 _OF_SCORER = tuple(field.name for field in fields(Settings))
 SETTINGS = (*_OF_TRAIN, "estimator", "fuse", "realign", *_OF_SCORER)
 
@@ -142,6 +142,8 @@ def _choices(grid: Mapping[str, Sequence[Any]]) -> list[Choice]:
         choice = dict(zip(grid, values, strict=True))
         require(choice.get("until", STAGES[0]) in STAGES, f"until to be one of {', '.join(STAGES)}")
         require(all(choice.get(name, False) in (True, False) for name in ("viterbi", "fuse")), "true or false")
+        for name in ("states", "gaussians"):
+            require(type(count := choice.get(name, 1)) is int and count > 0, f"{name} to be a whole number above 0")
         require(isinstance(choice.get("realign", 0), int), "realign to be a whole number")
         if choice.get("estimator", "gmm") == "gmm":
             choice = _part(choice, (*_OF_TRAIN, "estimator"))

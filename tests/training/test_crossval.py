@@ -56,6 +56,13 @@ def test_the_grid_is_searched_without_the_test_fold(toy_corpus, toy_model, monke
     assert trained_on[0] < trained_on[1] and trained_on[2] < trained_on[3] and not trained_on[1] & trained_on[3]
 
 
+def test_the_grid_trains_each_size(toy_corpus, toy_model, monkeypatch):
+    model, asked = asrkit.Model.load(toy_model), []
+    monkeypatch.setattr(crossval, "train", lambda *_, **settings: asked.append(settings) or model)
+    assert run(toy_corpus, "--splits 1 --grid states=30,60 --grid gaussians=90").exit_code == 0
+    assert asked == [{"states": states, "gaussians": 90} for states in (30, 60, 30)]
+
+
 def test_the_command_prints_the_spread_and_a_confusion_matrix(toy_corpus):
     lines = run(toy_corpus, "--splits 2 --grid until=mono").stdout.splitlines()
     assert [line.split()[0] for line in lines[:5]] == ["fold", "1", "2", "mean", "deviation"]
@@ -69,6 +76,8 @@ def test_the_command_prints_the_spread_and_a_confusion_matrix(toy_corpus):
         ("--grid colour=red", "unknown setting"),
         ("--grid until", "is not like"),
         ("--grid until=forever", "until to be one of"),
+        ("--grid states=0", "states to be a whole number"),
+        ("--grid gaussians=many", "gaussians to be a whole number"),
         ("--grid units=5", "name one too"),
         ("--grid estimator=ridge --grid penalty=high", "a penalty"),
         ("--grid estimator=rigde", "unknown estimator"),
