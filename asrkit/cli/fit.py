@@ -44,11 +44,11 @@ def fit(
     that are left out suit the amount of speech, or are chosen on held-out speakers.
     """
     from asrkit.corpus import read_inputs
-    from asrkit.model import Model
+    from asrkit.model import BUNDLED, Model
     from asrkit.parallel import workers
     from asrkit.training.fit import check_saveable, fit
 
     check_saveable(estimator)
-    with options.writing_model(output, model) as work, workers(jobs, scheduler):
+    with options.writing_model(output, model or BUNDLED) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
         fit(corpus, Model.load(model), estimator, work=work, **settings).save(output)

@@ -1,6 +1,7 @@
 """`asrkit train`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -25,21 +26,9 @@ from asrkit.cli import options
 @options.jobs
 @options.scheduler
 def train(
-    corpora: tuple[Path, ...],
-    output: Path,
-    lexicon: Path | None,
-    lm: Path | None,
-    until: str,
-    language: str | None,
-    states: int | None,
-    gaussians: int | None,
-    viterbi: bool,
-    encoding: str,
-    channel: int | None,
-    allow_pipes: bool,
-    jobs: int | None,
-    scheduler: str | None,
-) -> None:
+    corpora: tuple[Path, ...], output: Path, lexicon: Path | None, lm: Path | None, encoding: str,
+    channel: int | None, allow_pipes: bool, jobs: int | None, scheduler: str | None, **settings: Any,
+) -> None:  # fmt: skip
     """Train a model on transcribed speech.
 
     Without --lexicon words are pronounced as they are spelled, and without --lm the transcripts make one.
@@ -54,14 +43,4 @@ def train(
     with options.writing_model(output) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
         words, sentences = lexicon and read_lexicon(lexicon, encoding), lm and read_arpa(lm, encoding)
-        train(
-            corpus,
-            words,
-            sentences,
-            until=until,
-            language=language,
-            states=states,
-            gaussians=gaussians,
-            viterbi=viterbi,
-            work=work,
-        ).save(output)
+        train(corpus, words, sentences, work=work, **settings).save(output)

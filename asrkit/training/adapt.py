@@ -5,6 +5,7 @@ heard some of it moves towards it, by maximum a posteriori estimation: μ' = (τ
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from asrkit.parallel import workers
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.training.checkpoints import work_folder
 from asrkit.training.preparation import CorpusLike, Material, prepare, report_skipped
-from asrkit.training.speech import TrainingSpeech
+from asrkit.training.shard import Shard
+from asrkit.training.speech import TrainingSpeech, adapt_shard
 from asrkit.transforms import fmllr
+from asrkit.transforms.affine import AffineStatistics
 
 PRIOR_FRAMES = 10.0
 """τ above."""
@@ -28,11 +31,10 @@ def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model
         prepared = prepare(model, Material.of(corpus), folder, hold_out=False)
         model, speech = prepared.model, TrainingSpeech(prepared.shards)
         speech.meet(model)
-        adapted = (
-            _with_transforms(model, model.adaptation, speech)
-            if model.adaptation
-            else _without_transforms(model, speech)
-        )
+        if model.adaptation:
+            adapted = _with_transforms(model, model.adaptation, speech)
+        else:
+            adapted = _without_transforms(model, speech)
         report_skipped(prepared.problems + speech.failures)
     return adapted
 
@@ -43,11 +45,21 @@ def _shifts(gmm: GmmScorer, model: Model, speech: TrainingSpeech) -> np.ndarray:
     return ((statistics.sums - counts * gmm.means) / (counts + PRIOR_FRAMES)).astype(np.float32)
 
 
+def _adapt_and_pool(gmm: GmmScorer, model: Model, speech: TrainingSpeech, prior: AffineStatistics) -> AffineStatistics:
+    """Adapt each speaker's features to `gmm`. Returns the statistics of all speakers together."""
+    arguments = {"front_end": model.front_end, "tree": model.phones.tree, "gmm": gmm, "prior": prior, "rounds": 3}
+    return speech.sum("Adapting", _pooled, **arguments)
+
+
+def _pooled(shard: Shard, **arguments: Any) -> AffineStatistics:
+    return adapt_shard(shard, **arguments)[1]
+
+
 def _common_transform(gmm: GmmScorer, model: Model, speech: TrainingSpeech) -> Model:
     """Fold into the front end the one transform under which all the speech fits `gmm` best."""
     prior = fmllr.neutral_prior(gmm).scaled_to(TRANSFORM_PRIOR_FRAMES)
     speech.project(model.front_end)
-    transform = (speech.adapt(model, gmm, prior, rounds=3) + prior).best_transform(fmllr.identity(gmm.dimensions))
+    transform = (_adapt_and_pool(gmm, model, speech, prior) + prior).best_transform(fmllr.identity(gmm.dimensions))
     model = replace(model, front_end=model.front_end.followed_by(transform))
     speech.project(model.front_end)
     return model
@@ -64,14 +76,12 @@ def _with_transforms(model: Model, adaptation: fmllr.Adaptation, speech: Trainin
     unadapted, target, scorer = adaptation.unadapted, adaptation.target, model.scorer
     model = _common_transform(unadapted, model, speech)
     unadapted = replace(unadapted, means=unadapted.means + _shifts(unadapted, model, speech))
-    heard = speech.adapt(model, target, adaptation.prior, rounds=3)
+    heard = _adapt_and_pool(target, model, speech, adaptation.prior)
     if isinstance(scorer, GmmScorer):  # a fitted scorer cannot follow, so for it the target stays put
         shifts = _shifts(target, model, speech)
         target = replace(target, means=target.means + shifts)
         # After MMI the Gaussians are still the target's, and the same shift keeps what MMI taught them.
-        scorer = replace(
-            scorer,
-            means=scorer.means + (shifts if shifts.shape == scorer.means.shape else _shifts(scorer, model, speech)),
-        )
+        own_shifts = shifts if shifts.shape == scorer.means.shape else _shifts(scorer, model, speech)
+        scorer = replace(scorer, means=scorer.means + own_shifts)
     prior = adaptation.prior + heard.scaled_to(min(heard.count, REMEMBERED_FRAMES))
     return replace(model, scorer=scorer, adaptation=fmllr.Adaptation(unadapted, target, prior))

@@ -19,6 +19,7 @@ from asrkit.training.shard import Alignment, Shard
 BEAMS = (80.0, 300.0, WIDEST_BEAM)
 LEAST_WEIGHT = 0.03
 _LOOP_PRIOR_FRAMES = 20
+_MISMATCH = "the audio does not match the transcript; `asrkit align` shows the words that are not spoken"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def align_shard(
         found = occupy(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
         columns.append((found.frames + np.int32(frames.start), found.nodes, found.weights, found.stays))
         if found.log_likelihood == -np.inf and shard.takes[number].speed == 1:
-            failures.append(Problem(shard.takes[number].utterance.id, "the audio does not match the transcript"))
+            failures.append(Problem(shard.takes[number].utterance.id, _MISMATCH))
     times, nodes, weights, stays = map(np.concatenate, zip(*columns, strict=True))
 
     contexts, context_of_node = np.unique(graph.contexts, return_inverse=True)

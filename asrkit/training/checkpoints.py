@@ -10,6 +10,7 @@ from pathlib import Path
 from asrkit.errors import AsrkitError
 from asrkit.model import Model
 from asrkit.progress import log
+from asrkit.storage import lock
 
 _MARKER = "asrkit-work-folder"
 
@@ -18,7 +19,7 @@ _MARKER = "asrkit-work-folder"
 def work_folder(path: str | Path | None) -> Iterator[Path]:
     """A temporary folder, or the one named. If the work fails, that one keeps its checkpoints."""
     if path is None:
-        with tempfile.TemporaryDirectory(prefix="asrkit-") as temporary:
+        with tempfile.TemporaryDirectory(prefix="asrkit-", ignore_cleanup_errors=True) as temporary:
             yield Path(temporary)
         return
     folder = Path(path).absolute()
@@ -26,21 +27,30 @@ def work_folder(path: str | Path | None) -> Iterator[Path]:
         raise AsrkitError("is needed as a work folder, but holds something else; move it away", folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).touch()
-    shutil.rmtree(folder / "speech", ignore_errors=True)
-    try:
-        yield folder
-    finally:
+    with lock(folder / _MARKER, wait=False) as free:
+        if not free:
+            raise AsrkitError("another run is working here; wait for it to end, or choose another output", folder)
         shutil.rmtree(folder / "speech", ignore_errors=True)
-        if not (folder / "checkpoints").exists():
-            remove_work_folder(folder)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder / "speech", ignore_errors=True)
+            _remove_if_empty(folder)
 
 
 def remove_work_folder(folder: Path) -> None:
-    """Once the model is safely saved."""
-    if (folder / _MARKER).exists():
-        shutil.rmtree(folder / "checkpoints", ignore_errors=True)
-        (folder / _MARKER).unlink()
-        with suppress(OSError):
+    """Once the model is safely saved, unless another run has begun there."""
+    with suppress(FileNotFoundError, NotADirectoryError), lock(folder / _MARKER, wait=False) as free:
+        if free:
+            shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+            _remove_if_empty(folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    """While anything is left the marker stays, or the next run would take the folder for the user's."""
+    with suppress(OSError):
+        if list(folder.iterdir()) == [folder / _MARKER]:
+            (folder / _MARKER).unlink()
             folder.rmdir()
 
 
@@ -59,10 +69,10 @@ class Checkpoints:
                 return done, model
         if (self.folder / "checkpoints").exists():
             log.info("Starting afresh: no checkpoint is of the same data and settings")
-            shutil.rmtree(self.folder / "checkpoints")
         return 0, None
 
     def save(self, stage: str, model: Model) -> None:
+        """Only now do other checkpoints go, so a mistyped command can be stopped without loss."""
         model.save(self._path(stage))
         for earlier in set((self.folder / "checkpoints").iterdir()) - {self._path(stage)}:
             shutil.rmtree(earlier)

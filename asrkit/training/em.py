@@ -26,9 +26,7 @@ class Schedule:
     transform_at: Container[int] = ()
 
 
-def run_em(
-    model: Model, speech: TrainingSpeech, schedule: Schedule, gaussians: int = 0, longest: float = np.inf
-) -> Model:
+def run_em(model: Model, speech: TrainingSpeech, schedule: Schedule, gaussians: int, longest: float = np.inf) -> Model:
     """`longest` leaves out the utterances with more frames."""
     for iteration in progress(range(schedule.iterations), schedule.name):
         if iteration in schedule.realign:

@@ -58,9 +58,9 @@ class MmiStatistics(Additive):
 
 def boosted_mmi(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     speech.meet(model)
-    lexicon = write_lattices(model, speech)
+    lexicon = _write_lattices(model, speech)
     for _ in progress(range(ITERATIONS), "mmi"):
-        model = mmi_iteration(model, speech, lexicon)
+        model = _iteration(model, speech, lexicon)
     rise = SHARPENING if speech.frame_count > SHARPENING_FRAMES else 1.0
     return replace(model, weights=replace(model.weights, language=round(rise * model.weights.language, 1)))
 
@@ -69,38 +69,30 @@ def _flattened(model: Model) -> Weights:
     return Weights(FLATTENING * model.weights.language)
 
 
-def write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
+def _write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
     """Decode the training speech with a unigram model of its words. Returns the lattices' lexicon."""
     counts = Counter(
         word for shard in speech.shards for take in shard.takes for word in sentence_of(take.script, model.lexicon)
     )
     unigrams = unigram_model(counts)
     decoder = Decoder.build(model.phones, model.lexicon_of(counts), unigrams)
-    list(
-        parallel_map(
-            partial(_write_lattice, decoder=decoder, gmm=model.gmm, weights=_flattened(model)),
-            speech.shards,
-            "Lattices",
-        )
-    )
+    write = partial(_write_lattice, decoder=decoder, gmm=model.gmm, weights=_flattened(model))
+    list(parallel_map(write, speech.shards, "Lattices"))
     return decoder.lexicon
 
 
 def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer, weights: Weights) -> None:
     """One lattice for the whole shard, with its times in frames."""
-    features = shard.features
-    parts = [
-        decoder.decode(score_blocks(gmm, features[frames]), weights, LATTICE_BEAMS, frame_seconds=1).shifted(
-            frames.start
-        )
-        for frames in shard.utterance_frames()
-    ]
+    features, parts = shard.features, []
+    for frames in shard.utterance_frames():
+        part = decoder.decode(score_blocks(gmm, features[frames]), weights, LATTICE_BEAMS, frame_seconds=1)
+        parts.append(part.shifted(frames.start))
     lattice = Lattice.chain(parts)
     shard.write(**{f"lattice-{name}": getattr(lattice, name) for name in ("times", *ARC_FIELDS)})
     shard.write(decoded=np.repeat([part.complete for part in parts], np.diff(shard.frame_offsets)))
 
 
-def mmi_iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
+def _iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
     speech.align(model, viterbi=True)
     statistics = speech.sum(
         "MMI", _statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon, weights=_flattened(model)

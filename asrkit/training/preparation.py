@@ -1,6 +1,6 @@
 """From a corpus to shards of speech on disk, for a new model or for one that exists."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,6 +54,25 @@ class Prepared:
     shards: list[Shard]
     held_out: list[Shard]
     problems: list[Problem]
+    make_shards: Callable[[str, Sequence[Take]], tuple[list[Shard], list[Problem]]]
+    """More of them, under a name of their own."""
+
+    @property
+    def everything(self) -> list[Shard]:
+        return self.shards + self.held_out
+
+    @property
+    def frame_count(self) -> int:
+        return sum(shard.frame_count for shard in self.everything)
+
+    @property
+    def seconds(self) -> float:
+        return self.frame_count * self.model.frame_seconds
+
+    def at_speeds(self, speeds: Sequence[float]) -> list[Shard]:
+        """Copies of all the speech, played faster or slower, which count as new speakers."""
+        takes = [take._replace(speed=speed) for speed in speeds for shard in self.everything for take in shard.takes]
+        return self.make_shards("speeds", takes)[0]
 
 
 def _need(usable: Sequence[object], problems: Sequence[Problem]) -> None:
@@ -87,31 +106,15 @@ def prepare(model: Model, material: Material, folder: Path, hold_out: bool) -> P
     usable, problems = transcripts.pronounceable(material.utterances, scripts, model.lexicon)
     seconds = material.survey.seconds
     held = sharding.choose_held_out([each for each, _ in usable], seconds) if hold_out else set()
-    parts = {
-        "training": [Take(each, script) for each, script in usable if each.id not in held],
-        "held-out": [Take(each, script) for each, script in usable if each.id in held],
-    }
-    (shards, unreadable), (held_out, more) = (
-        sharding.make_shards(takes, seconds, folder / "speech" / name, model.front_end.mfcc, model.lexicon)
-        for name, takes in parts.items()
-    )
+
+    def make_shards(name: str, takes: Sequence[Take]) -> tuple[list[Shard], list[Problem]]:
+        return sharding.make_shards(takes, seconds, folder / "speech" / name, model.front_end.mfcc, model.lexicon)
+
+    shards, unreadable = make_shards("training", [Take(each, script) for each, script in usable if each.id not in held])
+    held_out, more = make_shards("held-out", [Take(each, script) for each, script in usable if each.id in held])
     problems = material.problems + problems + unreadable + more
     _need(shards, problems)
-    return Prepared(model, shards, held_out, problems)
-
-
-def at_other_speeds(prepared: Prepared, material: Material, folder: Path, speeds: Sequence[float]) -> list[Shard]:
-    """Copies of all the speech, played faster or slower, which count as new speakers."""
-    takes = [
-        take._replace(speed=speed)
-        for speed in speeds
-        for shard in prepared.shards + prepared.held_out
-        for take in shard.takes
-    ]
-    model = prepared.model
-    return sharding.make_shards(
-        takes, material.survey.seconds, folder / "speech" / "speeds", model.front_end.mfcc, model.lexicon
-    )[0]
+    return Prepared(model, shards, held_out, problems, make_shards)
 
 
 def report_skipped(problems: Iterable[Problem]) -> None:

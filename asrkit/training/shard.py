@@ -17,7 +17,7 @@ from asrkit.hmm.word_graph import WordGraph, word_graph
 from asrkit.lexicon import Lexicon
 from asrkit.ragged import offsets_of
 from asrkit.scorers.posteriors import Posteriors
-from asrkit.storage import digest
+from asrkit.storage import digest, writing_in
 from asrkit.training.transcripts import Script
 
 LONGEST_SECONDS = 180
@@ -75,7 +75,8 @@ class Shard:
     def write(self, **arrays: np.ndarray) -> None:
         for name, array in arrays.items():
             draft = self.folder / f"{secrets.token_hex(6)}.npy"
-            np.save(draft, array)
+            with writing_in(self.folder):
+                np.save(draft, array)
             # Renaming over a file would make ext4 wait for the disk.
             (self.folder / f"{name}.npy").unlink(missing_ok=True)
             draft.replace(self.folder / f"{name}.npy")

@@ -82,17 +82,12 @@ def triphones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
 def _retied(model: Model, speech: TrainingSpeech, states: int) -> Model:
     """A new tree from the posteriors at hand, with one Gaussian a state."""
     statistics = speech.sum("Contexts", _context_statistics)
-    tree = grow_tree(
-        statistics, model.phones.names, max(states, 2 * STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0])))
-    )
+    roots = STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0]))
+    tree = grow_tree(statistics, model.phones.names, max(states, 2 * roots))
     loops = np.full(tree.state_count, USUAL_LOOP, np.float32)
     loops[:STATES_PER_PHONE] = model.phones.loops[:STATES_PER_PHONE]
-    return replace(
-        model,
-        phones=replace(model.phones, tree=tree, loops=loops),
-        scorer=statistics.gaussians(tree)[0],
-        adaptation=None,
-    )
+    phones = replace(model.phones, tree=tree, loops=loops)
+    return replace(model, phones=phones, scorer=statistics.gaussians(tree), adaptation=None)
 
 
 def _context_statistics(shard: Shard) -> ContextStatistics:
@@ -102,9 +97,8 @@ def _context_statistics(shard: Shard) -> ContextStatistics:
 def lda_mllt(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     speech.meet(model)
     statistics = speech.sum("LDA", _lda_statistics, front_end=model.front_end, tree=model.phones.tree)
-    model = replace(
-        model, front_end=replace(model.front_end, context=LDA_CONTEXT, projection=statistics.projection(LDA_DIMENSIONS))
-    )
+    projection = statistics.projection(LDA_DIMENSIONS)
+    model = replace(model, front_end=replace(model.front_end, context=LDA_CONTEXT, projection=projection))
     speech.project(model.front_end)
     schedule = Schedule("lda", iterations=14, realign={8}, grow_until=10, transform=_rotate, transform_at={1, 3, 5, 9})
     return run_em(_retied(model, speech, size.states), speech, schedule, size.gaussians)
@@ -117,9 +111,8 @@ def _lda_statistics(shard: Shard, front_end: FrontEnd, tree: Tree) -> LdaStatist
 
 def _rotate(model: Model, speech: TrainingSpeech) -> Model:
     stride = speech.frame_count // MLLT_FRAMES + 1
-    matrix, gmm = mllt.rotate(
-        model.gmm, speech.sum("MLLT", _mllt_statistics, tree=model.phones.tree, gmm=model.gmm, stride=stride)
-    )
+    statistics = speech.sum("MLLT", _mllt_statistics, tree=model.phones.tree, gmm=model.gmm, stride=stride)
+    matrix, gmm = mllt.rotate(model.gmm, statistics)
     front_end = replace(model.front_end, projection=matrix @ model.front_end.projection)
     speech.project(front_end)
     return replace(model, front_end=front_end, scorer=gmm)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from asrkit.corpus import Problem
@@ -11,19 +10,22 @@ from asrkit.errors import AsrkitError
 from asrkit.language import LanguageModel, estimate, read_arpa
 from asrkit.lexicon import Lexicon, read_lexicon
 from asrkit.model import Model
-from asrkit.parallel import workers
+from asrkit.parallel import parallel_map, workers
 from asrkit.progress import log
 from asrkit.storage import digest
 from asrkit.training import stages, tuning
 from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.em import Schedule, run_em
 from asrkit.training.mmi import boosted_mmi
-from asrkit.training.preparation import CorpusLike, Material, at_other_speeds, blank_model, prepare, report_skipped
+from asrkit.training.preparation import CorpusLike, Material, Prepared, blank_model, prepare, report_skipped
 from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.shard import Shard
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 from asrkit.training.transcripts import sentence_of
+
+OTHER_SPEEDS = (0.9, 1.1)
+"""Copies of the speech at these speeds sound like other speakers."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,23 @@ class Stage:
     share: float = 1.0
     """Of the full model size, where the stage only prepares for a later one."""
     discriminative: bool = False
+    copies_under_hours: float = 2
+    """With more speech than this, copies at other speeds teach the stage nothing. Only the last stage gets them."""
+
+    def unmet_need(self, prepared: Prepared) -> str | None:
+        speakers = sum(len(shard.speaker_means) for shard in prepared.everything)
+        if prepared.seconds < 60 * self.fewest_minutes:
+            return f"{self.fewest_minutes} minutes of speech"
+        if prepared.seconds < speakers * self.fewest_seconds_a_speaker:
+            return f"{self.fewest_seconds_a_speaker} s from each speaker"
+        return None
+
+    def copies(self, prepared: Prepared) -> list[Shard]:
+        return prepared.at_speeds(OTHER_SPEEDS) if prepared.seconds / 3600 < self.copies_under_hours else []
+
+    def shards(self, prepared: Prepared) -> list[Shard]:
+        """A discriminative stage learns from mistakes, and the model makes more on copies that are new to it."""
+        return (self.copies(prepared) or prepared.everything) if self.discriminative else prepared.shards
 
 
 RECIPE = (
@@ -42,15 +61,9 @@ RECIPE = (
     Stage("tri", stages.triphones, fewest_minutes=3, share=0.4),
     Stage("lda", stages.lda_mllt, fewest_minutes=5, share=0.5),
     Stage("sat", stages.speaker_adaptive, fewest_minutes=10, fewest_seconds_a_speaker=4),
-    Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True),
+    Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True, copies_under_hours=15),
 )
 STAGES = tuple(stage.name for stage in RECIPE)
-OTHER_SPEEDS = (0.9, 1.1)
-"""Copies of the speech at these speeds sound like other speakers."""
-COPIES_UNDER_HOURS = 2
-"""With more speech than this, the copies teach maximum likelihood nothing. If MMI follows, they are left to it."""
-MMI_COPIES_UNDER_HOURS = 15
-"""MMI learns from mistakes, and the model makes more of them on copies that are new to it."""
 
 
 def train(
@@ -80,34 +93,27 @@ def train(
         lm = read_arpa(lm) if isinstance(lm, str | Path) else lm
         material = Material.of(corpus)
         prepared = prepare(blank_model(material, lexicon, lm, language), material, folder, hold_out=True)
+        plan, usual = _plan(until, prepared), Size.for_frames(prepared.frame_count)
+        size = Size(states or usual.states, gaussians or usual.gaussians)
         model = _with_typical_mean(prepared.model, prepared.shards)
-        everything = prepared.shards + prepared.held_out
-        plan = _plan(until, everything, model.frame_seconds)
         if lm is None:
-            model = replace(model, language_model=_language_model(model.lexicon, everything))
+            model = replace(model, language_model=_language_model(model.lexicon, prepared.everything))
             lm = _language_model(model.lexicon, prepared.shards)  # it must not know the held-out sentences
 
-        frames = sum(shard.frame_count for shard in everything)
-        usual, hours = Size.for_frames(frames), frames * model.frame_seconds / 3600
-        copies = partial(at_other_speeds, prepared, material, folder, OTHER_SPEEDS)
-        size = Size(states or usual.states, gaussians or usual.gaussians)
-        checkpoints = Checkpoints(folder, digest(model, until, size, viterbi, [shard.digest() for shard in everything]))
+        speech_digests = list(parallel_map(Shard.digest, prepared.everything, "Fingerprinting"))
+        checkpoints = Checkpoints(folder, digest(model, until, size, viterbi, speech_digests))
         done, resumed = checkpoints.latest([stage.name for stage in plan])
         model = resumed or model
         last_plain = [stage for stage in plan if not stage.discriminative][-1]
         failures: list[Problem] = []
         for stage in plan[done:]:
-            began = time.monotonic()
-            if stage.discriminative:
-                speech = TrainingSpeech(copies() if hours < MMI_COPIES_UNDER_HOURS else everything, viterbi)
-            else:
-                speech = TrainingSpeech(prepared.shards, viterbi)
+            began, speech = time.monotonic(), TrainingSpeech(stage.shards(prepared), viterbi)
             model = stage.run(model, speech, size if stage is last_plain else size.times(stage.share))
             if stage is last_plain:
                 model = _tuned(model, speech, prepared.held_out, lm)
-                more = copies() if hours < COPIES_UNDER_HOURS and stage is plan[-1] else []
-                model = _finished(model, speech, prepared.held_out, more, gaussians or 2 * size.gaussians)
-            failures = speech.failures or failures
+                copies = stage.copies(prepared) if stage is plan[-1] else []
+                model = _finished(model, speech, prepared.held_out, copies, gaussians or 2 * size.gaussians)
+                failures = speech.failures
             sizes = f"{model.phones.state_count:,} states, {len(model.gmm.weights):,} Gaussians"
             log.info(f"Trained {stage.name} in {time.monotonic() - began:.0f} s: {sizes}")
             if work is not None:
@@ -116,16 +122,14 @@ def train(
     return model
 
 
-def _plan(until: str, shards: Sequence[Shard], frame_seconds: float) -> list[Stage]:
-    seconds = sum(shard.frame_count for shard in shards) * frame_seconds
-    speakers = sum(len(shard.speaker_means) for shard in shards)
-    log.info(f"Training on {seconds / 60:,.1f} minutes in {sum(len(shard.takes) for shard in shards):,} utterances")
+def _plan(until: str, prepared: Prepared) -> list[Stage]:
+    utterances = sum(len(shard.takes) for shard in prepared.everything)
+    left_out = f", without {len(prepared.problems):,} that are listed at the end" if prepared.problems else ""
+    log.info(f"Training on {prepared.seconds / 60:,.1f} minutes in {utterances:,} utterances{left_out}")
     plan = []
     for stage in RECIPE[: STAGES.index(until) + 1]:
-        if seconds < 60 * stage.fewest_minutes:
-            log.info(f"Skipping {stage.name}: it needs {stage.fewest_minutes} minutes of speech")
-        elif seconds < speakers * stage.fewest_seconds_a_speaker:
-            log.info(f"Skipping {stage.name}: it needs {stage.fewest_seconds_a_speaker} s from each speaker")
+        if need := stage.unmet_need(prepared):
+            log.info(f"Skipping {stage.name}: it needs {need}")
         else:
             plan.append(stage)
     return plan

@@ -50,12 +50,12 @@ class ContextStatistics:
         moments[rows[len(self.contexts) :]] += other.moments
         return ContextStatistics(contexts, moments)
 
-    def gaussians(self, tree: Tree) -> tuple[GmmScorer, np.ndarray]:
-        """One for each state, and its frames. A state without frames gets the Gaussian of all of them."""
+    def gaussians(self, tree: Tree) -> GmmScorer:
+        """One for each state. A state without frames gets the Gaussian of all of them."""
         moments = _sum_rows(self.moments, tree.states(self.contexts), tree.state_count)
         counts = moments[:, 0].copy()
         means, variances = _gaussians(moments + moments.sum(axis=0) / counts.sum())
-        return GmmScorer.single(means, floored(variances, counts)), counts
+        return GmmScorer.single(means, floored(variances, counts))
 
 
 def _gaussians(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

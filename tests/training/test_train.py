@@ -87,6 +87,7 @@ def test_tiny_corpora_give_a_small_model_and_say_so(tmp_path, caplog, clips):
 
 
 def test_unusable_utterances_are_listed_and_the_rest_is_used(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "asrkit")
     folder = write_corpus(tmp_path / "corpus", 1, 12) / "s0"
     (folder / "s0-0.txt").unlink()
     (folder / "s0-1.wav").write_bytes(b"not audio")
@@ -94,6 +95,7 @@ def test_unusable_utterances_are_listed_and_the_rest_is_used(tmp_path, caplog):
     soundfile.write(folder / "s0-3.wav", np.zeros(3 * RATE), RATE)
     (folder / "s0-4.wav").unlink()
     assert recognises_a_new_speaker(asrkit.train(folder.parent))
+    assert "in 7 utterances, without 5" in caplog.text
     for reason in (
         "s0-0: no transcript",
         "s0-1: ",
@@ -103,6 +105,16 @@ def test_unusable_utterances_are_listed_and_the_rest_is_used(tmp_path, caplog):
         "s0-4",
     ):
         assert reason in caplog.text
+
+
+def test_an_utterance_just_under_the_limit_is_used(toy_corpus, tmp_path, caplog):
+    rng, folder = np.random.default_rng(1), shutil.copytree(toy_corpus, tmp_path / "corpus") / "s0"
+    samples = speak(said := rng.choice(WORDS, 360), rng)[0]
+    assert 150 < len(samples) / RATE < 180
+    soundfile.write(folder / "long.wav", samples, RATE)
+    (folder / "long.txt").write_text(" ".join(said))
+    assert asrkit.train(folder.parent, until="tri").history[-1].stage == "tri"
+    assert "Skipped" not in caplog.text
 
 
 def test_nothing_to_learn_from_is_an_error(tmp_path):
