@@ -17,6 +17,8 @@ from asrkit.scorers.protocol import StateScorer
 from asrkit.training.shard import Alignment, Shard
 
 BEAMS = (80.0, 300.0, WIDEST_BEAM)
+LAST_RESORT_SCALE = 0.3
+"""One odd word can put the right path beyond the widest beam. Flatter scores bring it back within."""
 LEAST_WEIGHT = 0.03
 _LOOP_PRIOR_FRAMES = 20
 _MISMATCH = "the audio does not match the transcript; `asrkit align` shows the words that are not spoken"
@@ -46,6 +48,8 @@ def align_shard(
             continue
         emissions = Emissions.of(scorer, features[frames])
         found = occupy(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
+        if found.log_likelihood == -np.inf:
+            found = occupy(graph.hmm, emissions, number, (WIDEST_BEAM,), viterbi, LAST_RESORT_SCALE, LEAST_WEIGHT)
         columns.append((found.frames + np.int32(frames.start), found.nodes, found.weights, found.stays))
         if found.log_likelihood == -np.inf and shard.takes[number].speed == 1:
             failures.append(Problem(shard.takes[number].utterance.id, _MISMATCH))

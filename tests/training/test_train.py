@@ -1,6 +1,7 @@
 import logging
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,6 +116,15 @@ def test_an_utterance_just_under_the_limit_is_used(toy_corpus, tmp_path, caplog)
     (folder / "long.txt").write_text(" ".join(said))
     assert asrkit.train(folder.parent, until="tri").history[-1].stage == "tri"
     assert "Skipped" not in caplog.text
+
+
+def test_one_odd_word_does_not_cost_the_utterance_but_a_missing_sentence_does(tmp_path, caplog):
+    model = asrkit.Model.load(Path(__file__).parents[1] / "saved_models" / "format-1")
+    soundfile.write(tmp_path / "a.wav", speak(WORDS * 2, np.random.default_rng(0))[0], RATE)
+    texts = {"odd": [*WORDS, "ku", *WORDS], "missing": WORDS * 3}
+    corpus = [asrkit.Utterance(name, tmp_path / "a.wav", name, " ".join(words)) for name, words in texts.items()]
+    asrkit.adapt(model, corpus)
+    assert "Skipped odd" not in caplog.text and "Skipped missing: the audio does not match" in caplog.text
 
 
 def test_nothing_to_learn_from_is_an_error(tmp_path):
