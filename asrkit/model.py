@@ -22,6 +22,7 @@ from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.progress import log, some
+from asrkit.scorers.fusion import gmm_in
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.protocol import StateScorer
 from asrkit.storage import load_record, save_record
@@ -69,9 +70,10 @@ class Model:
 
     @property
     def gmm(self) -> GmmScorer:
-        if not isinstance(self.scorer, GmmScorer):
-            raise AsrkitError("this needs a GMM model from `asrkit train`, not one from `asrkit fit`")
-        return self.scorer
+        """The scorer, or the GMM that is fused in it."""
+        if (gmm := gmm_in(self.scorer)) is None:
+            raise AsrkitError("this needs a model with a GMM: one from `asrkit train`, or from `asrkit fit --fuse`")
+        return gmm
 
     @property
     def first_scorer(self) -> StateScorer:

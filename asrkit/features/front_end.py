@@ -25,7 +25,7 @@ class FrontEnd:
         require(self.typical_mean.shape == (coefficients,), "a mean for each coefficient")
         require(self.projection.shape[1:] == ((2 * self.context + 1) * coefficients,), "a fitting projection")
         require(np.shape(self.offset) in ((), (self.dimensions,)), "an offset for each dimension")
-        require(np.isfinite(self.projection).all() and np.isfinite(self.typical_mean).all(), "finite features")
+        require(np.isfinite(self.projection.sum() + self.typical_mean.sum() + np.sum(self.offset)), "finite features")
 
     @property
     def dimensions(self) -> int:

@@ -47,6 +47,7 @@ class Mfcc:
         require(0 <= self.padding <= len(self.window), "padding shorter than a frame")
         require(self.padding_mode in ("symmetric", "constant"), "a known padding")
         require(self.basis.shape[1] == len(self.filters), "a basis over the bands")
+        require(np.isfinite(self.window.sum() + self.filters.sum() + self.basis.sum()), "finite filters")
         require(1000 <= self.sample_rate <= 400_000 and self.floor > 0, "a plausible sample rate and floor")
 
     @classmethod

@@ -16,6 +16,7 @@ from asrkit.lattice.states import ArcPaths, align_arcs
 from asrkit.model import Model
 from asrkit.recognition.decoders import MANY_WORDS
 from asrkit.recognition.passages import Passage
+from asrkit.scorers.fusion import FusedScorer, gmm_in, with_gmm
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.posteriors import Posteriors
 from asrkit.scorers.protocol import StateScorer, score_blocks
@@ -55,12 +56,11 @@ class Passes:
             return [self.search(each) for each in speech]
         transform = self._first_transform(adaptation, speech)
         lattices = [self.search(each.adapted(transform)) for each in speech]
-        if not isinstance(scorer, GmmScorer):  # only a GMM can score a lattice's few states at little cost
-            return lattices
         held = self.held_frames(lattices, [each.adapted(transform) for each in speech], adaptation.target)
         transform, _ = adaptation.estimate(_end_to_end(speech), held, transform)
-        features, phones = fmllr.apply(transform, _end_to_end(speech)), self.model.phones.tree.phone_of_states
-        scorer = phone_shifts.shifted(scorer, adaptation.target, phones, features, held)
+        if gmm := gmm_in(scorer):
+            features, phones = fmllr.apply(transform, _end_to_end(speech)), self.model.phones.tree.phone_of_states
+            scorer = with_gmm(scorer, phone_shifts.shifted(gmm, adaptation.target, phones, features, held))
         return self.rescored(lattices, [each.adapted(transform) for each in speech], scorer)
 
     def adapted(self, speech: Sequence[Speech]) -> Sequence[Speech]:
@@ -108,7 +108,7 @@ class Passes:
 
     def rescored(self, lattices: Sequence[Lattice], speech: Sequence[Speech], scorer: StateScorer) -> list[Lattice]:
         pairs = zip(lattices, speech, strict=True)
-        return [replace(lattice, acoustic=self._paths(lattice, each, scorer).acoustic) for lattice, each in pairs]
+        return [replace(lattice, acoustic=self._acoustic(lattice, each, scorer)) for lattice, each in pairs]
 
     def held_frames(self, lattices: Sequence[Lattice], speech: Sequence[Speech], gmm: GmmScorer) -> Posteriors:
         """The state of each frame of speech on the best paths, with the utterances end to end."""
@@ -120,6 +120,12 @@ class Passes:
             states.append(paths.states[spoken])
             first += len(each.features)
         return Posteriors(np.concatenate(frames), np.concatenate(states), np.ones(sum(map(len, frames)), np.float32))
+
+    def _acoustic(self, lattice: Lattice, speech: Speech, scorer: StateScorer) -> np.ndarray:
+        if isinstance(scorer, FusedScorer):  # on its own, the GMM scores only the lattice's few states
+            gmm, other = (self._acoustic(lattice, speech, part) for part in (scorer.gmm, scorer.other))
+            return (1 - scorer.weight) * gmm + scorer.weight * other
+        return self._paths(lattice, speech, scorer).acoustic
 
     def _paths(self, lattice: Lattice, speech: Speech, scorer: StateScorer) -> ArcPaths:
         emissions = Emissions.of(scorer, speech.features)

@@ -150,7 +150,7 @@ class Recognizer:
 
     @cached_property
     def _rival(self) -> Rival:
-        return Rival.of(self.model)
+        return Rival.of(self.model, self._dictation.decoder)
 
     @property
     def _aligner(self) -> "Aligner":

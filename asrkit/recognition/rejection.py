@@ -7,16 +7,16 @@ words, and the phrase stands only if it explains the sound nearly as well as the
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from asrkit.lattice import NO_WORD, Lattice
 from asrkit.model import Model
-from asrkit.recognition.decoders import build_decoder
 from asrkit.recognition.passes import Passes, Speech
 from asrkit.scorers.gmm import GmmScorer
-from asrkit.search import Beams
+from asrkit.search import Beams, Decoder
 
 TOLERANCE = 45.0
 """In log-likelihood, times the square root of the phrase's frames. It lets about a tenth of wrong single words
@@ -24,6 +24,7 @@ through, on spoken digits and on words cut from audiobooks."""
 CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 4.0, 2.5, 600.0
 """Of words over silence, for each frame: speech gains about 11, and noise about 2. A faint gain is enough if it
 adds up to an ample total."""
+LONG_PAUSE_SECONDS = 0.7
 
 
 def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
@@ -43,11 +44,19 @@ class Rival:
     passes: Passes
 
     @classmethod
-    def of(cls, model: Model) -> Self:
-        return cls(Passes(model, build_decoder(model, model.language_model), Beams(10.0, 2500, lattice=0.0)))
+    def of(cls, model: Model, dictation: Decoder) -> Self:
+        return cls(Passes(model, dictation, Beams(10.0, 2500, lattice=0.0)))
 
-    def concedes(self, lattice: Lattice, speech: Speech) -> bool:
-        phrase, free = lattice.only_best(), self.passes.search(speech).only_best()
+    def between_pauses(self, free: Lattice) -> list[slice]:
+        """The frames of the rival's lattice, cut in the middle of each long pause between words."""
+        words, step = free.best_path(), self.passes.model.frame_seconds
+        gaps = ((before.end or 0, after.start or 0) for before, after in pairwise(words))
+        cuts = [round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS]
+        return list(map(slice, [0, *cuts], [*cuts, None]))
+
+    def concedes(self, lattice: Lattice, speech: Speech, free: Lattice | None = None) -> bool:
+        """`free` is the rival's own lattice of the speech, if that is at hand."""
+        phrase, free = lattice.only_best(), (free or self.passes.search(speech)).only_best()
         seconds = np.diff(phrase.times)[phrase.words != NO_WORD].sum()
         shortfall = phrase.acoustic.sum() - free.acoustic.sum()
         return bool(shortfall <= TOLERANCE * np.sqrt(seconds / self.passes.model.frame_seconds))

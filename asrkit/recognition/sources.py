@@ -1,7 +1,8 @@
 """What can be listened to, and how a corpus is shared out among workers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
@@ -10,9 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from asrkit.audio import as_samples
-from asrkit.corpus import Utterance
+from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError
+from asrkit.features import Mfcc
 from asrkit.parallel import parallel_map
+from asrkit.recognition.passages import Passage, passages
+from asrkit.transcript import Transcript
 
 Result = TypeVar("Result")
 
@@ -48,6 +52,30 @@ def source_of(audio: Audio, sample_rate: int | None) -> Source:
     if sample_rate is None:
         raise AsrkitError("an array of samples needs its sample_rate")
     return Samples(np.asarray(audio), sample_rate)
+
+
+def short_ones_together(
+    sources: Sequence[Source],
+    mfcc: Mfcc,
+    together: Callable[[list[Source], list[Passage]], Iterable[Transcript | Problem]],
+    long: Callable[[Source, Iterator[Passage]], Transcript | Problem],
+) -> list[Transcript | Problem]:
+    """A result for each of one speaker's sources. Those of one passage go to `together`, to share adaptation."""
+    results: dict[int, Transcript | Problem] = {}
+    short: dict[int, Passage] = {}
+    for number, source in enumerate(sources):
+        try:
+            cut = passages(source.blocks(mfcc.sample_rate), mfcc)
+            opening = list(islice(cut, 2))
+            if len(opening) == 1:
+                short[number] = opening[0]
+            else:
+                results[number] = long(source, chain(opening, cut))
+        except (AsrkitError, OSError) as error:
+            results[number] = Problem(source.id, str(error))
+    if short:
+        results.update(zip(short, together([sources[number] for number in short], list(short.values())), strict=True))
+    return [results[number] for number in range(len(sources))]
 
 
 def by_speaker(

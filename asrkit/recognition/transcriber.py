@@ -1,20 +1,18 @@
 """From one speaker's recordings to their transcripts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 
 import numpy as np
 
 from asrkit.corpus import Problem
-from asrkit.errors import AsrkitError
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lattice import Lattice
 from asrkit.parallel import parallel_map
-from asrkit.recognition.passages import Passage, passages
+from asrkit.recognition.passages import Passage
 from asrkit.recognition.passes import Passes, Speech
 from asrkit.recognition.rejection import Rival, is_noise
-from asrkit.recognition.sources import Source
+from asrkit.recognition.sources import Source, short_ones_together
 from asrkit.transcript import Transcript
 
 
@@ -28,41 +26,43 @@ class Transcriber:
     keep_lattices: bool = True
 
     def transcribe_speaker(self, sources: Sequence[Source]) -> list[Transcript | Problem]:
-        mfcc = self.passes.model.front_end.mfcc
-        results: dict[int, Transcript | Problem] = {}
-        short: dict[int, Passage] = {}
-        for number, source in enumerate(sources):
-            try:
-                cut = passages(source.blocks(mfcc.sample_rate), mfcc)
-                opening = list(islice(cut, 2))
-                if len(opening) == 1:
-                    short[number] = opening[0]
-                    continue
-                # A long recording may change speaker, so each of its passages is adapted alone.
-                alone = ([passage] for passage in chain(opening, cut))
-                results[number] = _joined(source, chain.from_iterable(parallel_map(self._together, alone, source.id)))
-            except (AsrkitError, OSError) as error:
-                results[number] = Problem(source.id, str(error))
-        for number, part in zip(short, self._together(list(short.values())) if short else (), strict=True):
-            results[number] = _joined(sources[number], [part])
-        return [results[number] for number in range(len(sources))]
+        return short_ones_together(sources, self.passes.model.front_end.mfcc, self._short, self._long)
 
-    def _together(self, together: list[Passage]) -> list[Transcript]:
-        speech = Speech.of_speaker(self.passes.model, together)
-        # Adapting to a grammar's phrase would make any speech sound like it.
-        adapted = self.rival.passes.adapted(speech) if self.rival else speech
-        lattices = map(self.passes.search, adapted) if self.rival else self.passes.decode(speech)
-        return [
-            replace(self.read(lattice, passage.start, self.rejects(lattice, *heard)), end=passage.end)
-            for passage, lattice, *heard in zip(together, lattices, speech, adapted, strict=True)
-        ]
+    def _short(self, sources: list[Source], together: list[Passage]) -> Iterable[Transcript]:
+        return map(_joined, sources, self._parts(together))
 
-    def rejects(self, lattice: Lattice, unadapted: Speech, adapted: Speech) -> bool:
-        if self.grammar and not self.rival:
-            return False
-        return is_noise(self.passes, lattice, unadapted) or bool(
-            self.rival and not self.rival.concedes(lattice, adapted)
-        )
+    def _long(self, source: Source, passages: Iterator[Passage]) -> Transcript:
+        """A long recording may change speaker, so each of its passages is adapted alone."""
+        results = parallel_map(self._parts, ([passage] for passage in passages), source.id)
+        return _joined(source, [part for (parts,) in results for part in parts])
+
+    def _parts(self, together: list[Passage]) -> list[list[Transcript]]:
+        """Of each passage."""
+        speech, starts = Speech.of_speaker(self.passes.model, together), [passage.start for passage in together]
+        if self.rival:  # adapting to a grammar's phrase would make any speech sound like it
+            adapted = self.rival.passes.adapted(speech)
+            found = [self._commands(self.rival, *each) for each in zip(starts, speech, adapted, strict=True)]
+        else:
+            heard = zip(self.passes.decode(speech), starts, speech, strict=True)
+            found = [[self.read(lattice, start, self.is_noise(lattice, each))] for lattice, start, each in heard]
+        return [[*parts[:-1], replace(parts[-1], end=each.end)] for parts, each in zip(found, together, strict=True)]
+
+    def _commands(self, rival: Rival, start: float, unadapted: Speech, adapted: Speech) -> list[Transcript]:
+        """The whole as one phrase or, failing that, a phrase between each two long pauses."""
+
+        def phrase(frames: slice, free: Lattice | None = None) -> Transcript:
+            part = adapted.part(frames)
+            lattice = self.passes.search(part)
+            rejected = self.is_noise(lattice, unadapted.part(frames)) or not rival.concedes(lattice, part, free)
+            return self.read(lattice, start + frames.start * self.passes.model.frame_seconds, rejected)
+
+        free = rival.passes.search(adapted)
+        whole, pieces = phrase(slice(0, len(adapted.features)), free), rival.between_pauses(free)
+        return [whole] if whole.words or len(pieces) == 1 else list(map(phrase, pieces))
+
+    def is_noise(self, lattice: Lattice, unadapted: Speech) -> bool:
+        """Never, if the user wants the grammar's closest phrase to anything."""
+        return bool(self.rival or not self.grammar) and is_noise(self.passes, lattice, unadapted)
 
     def read(self, lattice: Lattice, start: float = 0.0, rejected: bool = False) -> Transcript:
         """The words of a lattice whose first frame is at `start`."""
@@ -84,8 +84,7 @@ class Transcriber:
         )
 
 
-def _joined(source: Source, parts: Iterable[Transcript]) -> Transcript:
-    parts = list(parts)
+def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:
     return Transcript(
         source.id,
         tuple(word.shifted(source.start) for part in parts for word in part.words),

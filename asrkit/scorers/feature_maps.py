@@ -48,3 +48,19 @@ class FeatureMap:
         neighbours = np.clip(frames[:, None] + self.offsets, bounds[ends - 1], bounds[ends] - 1)
         spliced = features[neighbours].reshape(len(frames), len(self.offsets) * self.dimensions)
         return through(self.steps, spliced.astype(np.float32, copy=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A feature map of utterances laid end to end at `bounds`, computed only for the frames asked for."""
+
+    inputs: FeatureMap
+    features: np.ndarray
+    bounds: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.features), self.inputs.size
+
+    def __getitem__(self, frames: np.ndarray) -> np.ndarray:
+        return self.inputs.at(frames, self.features, self.bounds)

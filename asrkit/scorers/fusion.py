@@ -1,6 +1,6 @@
 """Putting a scorer on the GMM's scale, and beside the GMM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,3 +62,14 @@ class FusedScorer:
         scores *= 1 - self.weight
         scores += self.weight * self.other.log_likelihoods(features)
         return scores
+
+
+def gmm_in(scorer: StateScorer) -> GmmScorer | None:
+    if isinstance(scorer, FusedScorer):
+        return scorer.gmm
+    return scorer if isinstance(scorer, GmmScorer) else None
+
+
+def with_gmm(scorer: StateScorer, gmm: GmmScorer) -> StateScorer:
+    """With another GMM in the place of `gmm_in(scorer)`."""
+    return replace(scorer, gmm=gmm) if isinstance(scorer, FusedScorer) else gmm

@@ -10,14 +10,23 @@ from itertools import pairwise
 import numpy as np
 
 from asrkit.progress import progress
+from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
 BATCH_FRAMES = 512
-FEWEST_STEPS = 300
+MANY_FRAMES = 5_000_000
+"""With more, batches are twice as large, which saves time between them."""
+FEWEST_STEPS, WARMING_STEPS = 300, 20
+_TINY = 1e-12  # or the moments of a unit that never fires would decay into denormal numbers
 
 
 def train_layers(
-    inputs: np.ndarray, states: np.ndarray, log_priors: np.ndarray, passes: int, rate: float, hidden: Sequence[int] = ()
+    inputs: np.ndarray | Rows,
+    states: np.ndarray,
+    log_priors: np.ndarray,
+    passes: int,
+    rate: float,
+    hidden: Sequence[int] = (),
 ) -> tuple[Layer, ...]:
     """A softmax layer, after any `hidden` ones, by Adam at a rate that falls to zero."""
     random = np.random.default_rng(0)
@@ -27,35 +36,32 @@ def train_layers(
         for shape in pairwise(sizes)
     ]
     layers.append(Layer(_zeros(sizes[-1], len(log_priors)), _zeros(len(log_priors))))
-    optimisers = [_Adam(values) for layer in layers for values in (layer.weights, layer.biases)]
+    learners = [_Learner(layer) for layer in layers]
 
-    batches_a_pass = -(-len(inputs) // BATCH_FRAMES)
+    batches_a_pass = -(-len(states) // (BATCH_FRAMES if len(states) < MANY_FRAMES else 2 * BATCH_FRAMES))
     passes = max(passes, FEWEST_STEPS // batches_a_pass)
     batches = [
-        batch for _ in range(passes) for batch in np.array_split(random.permutation(len(inputs)), batches_a_pass)
+        batch for _ in range(passes) for batch in np.array_split(random.permutation(len(states)), batches_a_pass)
     ]
     for step, batch in enumerate(progress(batches, "Softmax")):
-        found = gradients(layers, inputs[batch].astype(np.float32, copy=False), states[batch], log_priors)
-        for optimiser, gradient in zip(optimisers, found, strict=True):
-            optimiser.step(gradient, rate * (1 - step / len(batches)))
+        found = backpropagated(layers, inputs[batch].astype(np.float32, copy=False), states[batch], log_priors)
+        for learner, (below, errors) in zip(learners, found, strict=True):
+            learner.step(below, errors, rate * min((step + 1) / WARMING_STEPS, 1 - step / len(batches)))
     return tuple(layers)
 
 
-def gradients(
+def backpropagated(
     layers: Sequence[Layer], inputs: np.ndarray, states: np.ndarray, log_priors: np.ndarray
-) -> list[np.ndarray]:
-    """Of the summed cross-entropy, for the weights and the biases of each layer in turn."""
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each layer's inputs, and the gradient of the cross-entropy in its outputs before they are rectified."""
     values = [inputs]
     for layer in layers:
         values.append(layer(values[-1]))
-    errors = _softmax(values.pop() + log_priors)
-    errors[np.arange(len(states)), states] -= 1
-    found: list[np.ndarray] = []
-    for layer, below in zip(reversed(layers), reversed(values), strict=True):
-        found = [below.T @ errors, errors.sum(axis=0), *found]
-        if below is not inputs:
-            errors = (errors @ layer.weights.T) * (below > 0)
-    return found
+    errors = [_softmax(values.pop() + log_priors)]
+    errors[0][np.arange(len(states)), states] -= 1
+    for layer, below in zip(layers[:0:-1], values[:0:-1], strict=True):
+        errors.insert(0, (errors[0] @ layer.weights.T) * (below > 0))
+    return list(zip(values, errors, strict=True))
 
 
 def best_scale(log_posteriors: np.ndarray, states: np.ndarray) -> float:
@@ -81,15 +87,31 @@ def _zeros(*shape: int) -> np.ndarray:
     return np.zeros(shape, np.float32)
 
 
+class _Learner:
+    """Steps as if the layer's inputs had a mean of zero. Rectified ones are all positive, which ties each
+    weight's gradient to all the others' and slows learning."""
+
+    def __init__(self, layer: Layer):
+        self.weights, self.biases = layer.weights, layer.biases
+        self.for_weights, self.for_biases = _Adam(layer.weights), _Adam(layer.biases)
+        self.centre = _zeros(len(layer.weights))
+
+    def step(self, inputs: np.ndarray, errors: np.ndarray, rate: float) -> None:
+        self.centre += 0.1 * (inputs.mean(axis=0) - self.centre)
+        change = self.for_weights.change((inputs - self.centre).T @ errors, rate)
+        self.weights += change
+        self.biases += self.for_biases.change(errors.sum(axis=0), rate) - self.centre @ change
+
+
 class _Adam:
     def __init__(self, values: np.ndarray):
-        self.values = values
         self.mean = np.zeros_like(values)
         self.square = np.zeros_like(values)
         self.steps = 0
 
-    def step(self, gradient: np.ndarray, rate: float) -> None:
+    def change(self, gradient: np.ndarray, rate: float) -> np.ndarray:
         self.steps += 1
+        gradient += _TINY
         self.mean += max(0.1, 1 / self.steps) * (gradient - self.mean)
         self.square += max(0.002, 1 / self.steps) * (gradient * gradient - self.square)
-        self.values -= rate * self.mean / (np.sqrt(self.square) + 1e-3)
+        return -rate * self.mean / (np.sqrt(self.square) + 1e-3)

@@ -42,6 +42,7 @@ class Beams:
     @classmethod
     def of_width(cls, beam: float) -> Self:
         """With a cap on tokens that suits the beam."""
+        require(beam > 0, "a positive beam")
         most_tokens = int(cls.most_tokens * _TOKENS_GROWTH ** min(beam - cls.beam, 20))
         return cls(beam, min(most_tokens, _TOKENS_CAP) + (cls.fewest_tokens if beam < cls.beam else 0))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from asrkit.model import Model
 from asrkit.parallel import workers
+from asrkit.scorers.fusion import gmm_in, with_gmm
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.training.checkpoints import work_folder
 from asrkit.training.preparation import CorpusLike, Material, prepare, report_skipped
@@ -69,7 +70,7 @@ def _without_transforms(model: Model, speech: TrainingSpeech) -> Model:
     gmm = model.gmm
     model = _common_transform(gmm, model, speech)
     speech.align(model)
-    return replace(model, scorer=replace(gmm, means=gmm.means + _shifts(gmm, model, speech)))
+    return replace(model, scorer=with_gmm(model.scorer, replace(gmm, means=gmm.means + _shifts(gmm, model, speech))))
 
 
 def _with_transforms(model: Model, adaptation: fmllr.Adaptation, speech: TrainingSpeech) -> Model:
@@ -77,11 +78,12 @@ def _with_transforms(model: Model, adaptation: fmllr.Adaptation, speech: Trainin
     model = _common_transform(unadapted, model, speech)
     unadapted = replace(unadapted, means=unadapted.means + _shifts(unadapted, model, speech))
     heard = _adapt_and_pool(target, model, speech, adaptation.prior)
-    if isinstance(scorer, GmmScorer):  # a fitted scorer cannot follow, so for it the target stays put
+    if gmm := gmm_in(scorer):
         shifts = _shifts(target, model, speech)
-        target = replace(target, means=target.means + shifts)
         # After MMI the Gaussians are still the target's, and the same shift keeps what MMI taught them.
-        own_shifts = shifts if shifts.shape == scorer.means.shape else _shifts(scorer, model, speech)
-        scorer = replace(scorer, means=scorer.means + own_shifts)
+        own_shifts = shifts if shifts.shape == gmm.means.shape else _shifts(gmm, model, speech)
+        if gmm is scorer:  # a fitted scorer cannot follow, so for it the target stays put
+            target = replace(target, means=target.means + shifts)
+        scorer = with_gmm(scorer, replace(gmm, means=gmm.means + own_shifts))
     prior = adaptation.prior + heard.scaled_to(min(heard.count, REMEMBERED_FRAMES))
     return replace(model, scorer=scorer, adaptation=fmllr.Adaptation(unadapted, target, prior))

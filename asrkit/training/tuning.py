@@ -84,4 +84,4 @@ def _smooth_minimum(grid: np.ndarray, errors: np.ndarray, usual: np.ndarray) -> 
     chance = np.sqrt(errors.min() + 4) / 2
     strangeness = (((grid - usual) / [4.0, 1.0]) ** 2).sum(axis=1) / 2
     plausibility = np.exp((errors.min() - errors) / chance - strangeness)
-    return np.round(plausibility @ grid / plausibility.sum(), 1).tolist()
+    return (np.round(plausibility @ grid / plausibility.sum(), 1) + 0.0).tolist()  # never -0

@@ -78,6 +78,15 @@ def test_a_grammar_gives_tags_and_rejects_other_speech(recognizer, rng):
     assert recognizer.transcribe(outside, RATE).text == "asu ku"
 
 
+def test_a_file_may_hold_a_series_of_phrases(recognizer, rng):
+    recognizer.set_grammar(asrkit.Grammar.from_jsgf("public <c> = kim (mask {M} | sumi {S});"))
+    phrases, pause = [speak(each.split(), rng)[0] for each in ("kim sumi", "asu ku", "kim mask")], np.zeros(RATE)
+    samples = np.concatenate([phrases[0], pause, phrases[1], pause, phrases[2]])
+    result = recognizer.transcribe(samples, RATE)
+    assert (result.text, result.tags) == ("kim sumi kim mask", ("S", "M"))
+    assert result.words[2].start > (len(samples) - len(phrases[2])) / RATE - 0.05
+
+
 def test_new_words(recognizer, rng):
     samples = speak(["kim", "misak"], rng)[0]
     recognizer.add_word("Zed", "m i s a k")

@@ -15,7 +15,7 @@ from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer, through
 from asrkit.scorers.protocol import score_blocks
-from asrkit.scorers.softmax import best_scale, gradients, train_layers
+from asrkit.scorers.softmax import backpropagated, best_scale, train_layers
 
 
 @pytest.fixture
@@ -63,7 +63,9 @@ def test_gradients_are_the_slopes_of_the_cross_entropy(rng):
         return -log_softmax(through(layers, x) + log_priors, axis=1)[np.arange(6), states].sum()
 
     arrays = [values for layer in layers for values in (layer.weights, layer.biases)]
-    for values, gradient in zip(arrays, gradients(layers, x, states, log_priors), strict=True):
+    found = backpropagated(layers, x, states, log_priors)
+    gradients = [each for below, errors in found for each in (below.T @ errors, errors.sum(axis=0))]
+    for values, gradient in zip(arrays, gradients, strict=True):
         before, nudge = loss(), 1e-7 * rng.normal(size=values.shape)
         values += nudge
         assert loss() - before == pytest.approx((gradient * nudge).sum(), rel=1e-3)

@@ -1,6 +1,6 @@
 """From recordings and their texts to the times of words and phones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -18,9 +18,9 @@ from asrkit.recognition.alignment.evidence import Judge
 from asrkit.recognition.alignment.script import Script
 from asrkit.recognition.alignment.stretch import Placement, place
 from asrkit.recognition.alignment.timing import Placed, timed
-from asrkit.recognition.passages import Passage, passages
+from asrkit.recognition.passages import Passage
 from asrkit.recognition.passes import Passes, Speech
-from asrkit.recognition.sources import Source
+from asrkit.recognition.sources import Source, short_ones_together
 from asrkit.scorers.posteriors import Posteriors
 from asrkit.search import Beams, Decoder
 from asrkit.transcript import Transcript
@@ -44,36 +44,36 @@ class Aligner:
         return Judge(adaptation.unadapted, UNADAPTED_GAP_COST), Judge(adaptation.target, ADAPTED_GAP_COST)
 
     def align_speaker(self, sources: Sequence[Source]) -> list[Transcript | Problem]:
-        mfcc = self.model.front_end.mfcc
-        results: dict[int, Transcript | Problem] = {}
-        short: dict[int, tuple[Script, Passage]] = {}
-        for number, source in enumerate(sources):
-            try:
-                if source.text is None:
-                    raise AsrkitError("no transcript")
-                script = Script.of(source.text, self.model, self.own_words)
-                parts = list(passages(source.blocks(mfcc.sample_rate), mfcc))
-                if len(parts) == 1:
-                    short[number] = script, parts[0]
-                else:
-                    results[number] = timed(self.model, source, script, parts, self._place_long(script, parts))
-            except (AsrkitError, OSError) as error:
-                results[number] = Problem(source.id, str(error))
-        for number, placement in zip(short, self._place_together(list(short.values())), strict=True):
-            script, passage = short[number]
-            results[number] = timed(self.model, sources[number], script, [passage], [(0, 0, placement)])
-        return [results[number] for number in range(len(sources))]
+        read = {source: self._script(source) for source in sources}
+        scripts = {source: script for source, script in read.items() if isinstance(script, Script)}
 
-    def _place_together(self, pairs: list[tuple[Script, Passage]]) -> list[Placement]:
+        def short(some: list[Source], passages: list[Passage]) -> Iterator[Transcript | Problem]:
+            placements = self._place_together([scripts[source] for source in some], passages)
+            for source, passage, placement in zip(some, passages, placements, strict=True):
+                yield timed(self.model, source, scripts[source], [passage], [(0, 0, placement)])
+
+        def long(source: Source, passages: Iterator[Passage]) -> Transcript | Problem:
+            script, parts = scripts[source], list(passages)
+            return timed(self.model, source, script, parts, self._place_long(script, parts))
+
+        aligned = short_ones_together(list(scripts), self.model.front_end.mfcc, short, long)
+        results = dict(zip(scripts, aligned, strict=True))
+        return [problem if isinstance(problem := read[source], Problem) else results[source] for source in sources]
+
+    def _script(self, source: Source) -> Script | Problem:
+        if source.text is None:
+            return Problem(source.id, "no transcript")
+        try:
+            return Script.of(source.text, self.model, self.own_words)
+        except AsrkitError as error:
+            return Problem(source.id, str(error))
+
+    def _place_together(self, scripts: list[Script], passages: list[Passage]) -> list[Placement]:
         def place_all(speech: Iterable[Speech], judge: Judge) -> list[Placement]:
-            both = zip(pairs, speech, strict=True)
-            return [
-                place(script.choices(), each, script.lexicon, self.model.phones, judge) for (script, _), each in both
-            ]
+            pairs = zip(scripts, speech, strict=True)
+            return [place(script.choices(), each, script.lexicon, self.model.phones, judge) for script, each in pairs]
 
-        if not pairs:
-            return []
-        speech = Speech.of_speaker(self.model, [passage for _, passage in pairs])
+        speech = Speech.of_speaker(self.model, passages)
         placements = place_all(speech, self._judges[0])
         if self.model.adaptation is None:
             return placements
