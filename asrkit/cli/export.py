@@ -33,5 +33,5 @@ def export(
 
     corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
     refuse_overwrite(output, [model or BUNDLED, *corpus.files])
-    with aligned_speech(corpus, Model.load(model), hold_out=False, jobs=jobs) as speech:
+    with aligned_speech(corpus, Model.load(model), hold_out=False, copies=False, jobs=jobs) as speech:
         export_alignments(speech, output)

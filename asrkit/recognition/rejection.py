@@ -18,9 +18,9 @@ from asrkit.recognition.passes import Passes, Speech
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.search import Beams, Decoder
 
-TOLERANCE = 45.0
-"""In log-likelihood, times the square root of the phrase's frames. It lets about a tenth of wrong single words
-through, on spoken digits and on words cut from audiobooks."""
+TOLERANCE = 34.0
+"""In log-likelihood, times the square root of the phrase's frames. On spoken digits and on words cut from
+audiobooks, it loses as many right words as it lets wrong ones through, if a quarter of those differ in one sound."""
 CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 4.0, 2.5, 600.0
 """Of words over silence, for each frame: speech gains about 11, and noise about 2. A faint gain is enough if it
 adds up to an ample total."""

@@ -14,7 +14,7 @@ from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
 BATCH_FRAMES = 512
-MANY_FRAMES = 5_000_000
+MANY_FRAMES = 2_000_000
 """With more, batches are twice as large, which saves time between them."""
 FEWEST_STEPS, WARMING_STEPS = 300, 20
 _TINY = 1e-12  # or the moments of a unit that never fires would decay into denormal numbers
@@ -28,7 +28,7 @@ def train_layers(
     rate: float,
     hidden: Sequence[int] = (),
 ) -> tuple[Layer, ...]:
-    """A softmax layer, after any `hidden` ones, by Adam at a rate that falls to zero."""
+    """A softmax layer, after any `hidden` ones."""
     random = np.random.default_rng(0)
     sizes = [inputs.shape[1], *hidden]
     layers = [
@@ -36,18 +36,30 @@ def train_layers(
         for shape in pairwise(sizes)
     ]
     layers.append(Layer(_zeros(sizes[-1], len(log_priors)), _zeros(len(log_priors))))
-    learners = [_Learner(layer) for layer in layers]
+    improve_layers(layers, inputs, states, log_priors, passes, rate, random)
+    return tuple(layers)
 
+
+def improve_layers(
+    layers: Sequence[Layer],
+    inputs: np.ndarray | Rows,
+    states: np.ndarray,
+    log_priors: np.ndarray,
+    passes: int,
+    rate: float,
+    random: np.random.Generator,
+) -> None:
+    """In place, by Adam at a rate that falls to zero."""
+    learners = [_Learner(layer) for layer in layers]
     batches_a_pass = -(-len(states) // (BATCH_FRAMES if len(states) < MANY_FRAMES else 2 * BATCH_FRAMES))
     passes = max(passes, FEWEST_STEPS // batches_a_pass)
     batches = [
         batch for _ in range(passes) for batch in np.array_split(random.permutation(len(states)), batches_a_pass)
     ]
     for step, batch in enumerate(progress(batches, "Softmax")):
-        found = backpropagated(layers, inputs[batch].astype(np.float32, copy=False), states[batch], log_priors)
+        found = backpropagated(layers, inputs[batch], states[batch], log_priors)
         for learner, (below, errors) in zip(learners, found, strict=True):
             learner.step(below, errors, rate * min((step + 1) / WARMING_STEPS, 1 - step / len(batches)))
-    return tuple(layers)
 
 
 def backpropagated(

@@ -11,16 +11,18 @@ import numpy as np
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
 from asrkit.parallel import parallel_map, workers
-from asrkit.scorers.feature_maps import FeatureMap
+from asrkit.ragged import offsets_of
+from asrkit.scorers.feature_maps import FeatureMap, Rows
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.checkpoints import work_folder
 from asrkit.training.preparation import CorpusLike, Material, prepare, report_skipped
-from asrkit.training.shard import Shard
+from asrkit.training.shard import Shard, Take
 from asrkit.training.speech import TrainingSpeech
 
 UNALIGNED = -1
 BLOCK_ROWS = 512
 """How many frames go through a feature map at once."""
+COPIES_UNDER_HOURS = 10
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class AlignedSpeech:
         return np.log(counts / counts.sum()).astype(np.float32)
 
     def sample(
-        self, most: int, inputs: FeatureMap | None = None, held_out: bool = False, dtype: type = np.float32
+        self, most: int, inputs: FeatureMap | None = None, held_out: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """About `most` evenly spread frames, as they are or through a feature map, and their states."""
         speech = self.held_out if held_out else self.training
@@ -54,21 +56,32 @@ class AlignedSpeech:
         stride = max(1.0, speech.frame_count / most)
         # Filled shard by shard, so that the sample is never in memory twice.
         room = int(speech.frame_count / stride) + 2 * len(speech.shards)
-        rows: np.ndarray = np.empty((room, inputs.size), dtype)
+        rows: np.ndarray = np.empty((room, inputs.size), np.float32)
         states, filled = np.empty(room, np.int32), 0
-        work = partial(sample_shard, tree=self.model.phones.tree, inputs=inputs, stride=stride, dtype=dtype)
+        work = partial(sample_shard, tree=self.model.phones.tree, inputs=inputs, stride=stride)
         for more_rows, more_states in parallel_map(work, speech.shards, "Sampling"):
             new = slice(filled, filled := filled + len(more_states))
             rows[new], states[new] = more_rows, more_states
         return rows[:filled], states[:filled]
 
+    def rows(self, most: int, inputs: FeatureMap) -> tuple[Rows, np.ndarray]:
+        """Like `sample`, but of whole utterances, whose features are kept in place of the far wider rows."""
+        stride, numbered = max(1.0, self.training.frame_count / most), enumerate(self._takes(self.training))
+        chosen = [(each.astype(np.float16), states) for number, (_, each, states) in numbered if number % stride < 1]
+        features, states = map(np.concatenate, zip(*chosen, strict=True))
+        return Rows(inputs, features, offsets_of([len(each) for each, _ in chosen])), states
+
     def utterances(self, held_out: bool = False) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-        """The id, the features and the states of each utterance that could be aligned."""
-        for shard in (self.held_out if held_out else self.training).shards:
+        """The id, the features and the states of each utterance that could be aligned. Copies are left out."""
+        takes = self._takes(self.held_out if held_out else self.training)
+        return ((take.utterance.id, np.array(features), states) for take, features, states in takes if take.speed == 1)
+
+    def _takes(self, speech: TrainingSpeech) -> Iterator[tuple[Take, np.ndarray, np.ndarray]]:
+        for shard in speech.shards:
             features, states = shard.features, best_states(shard, self.model.phones.tree)
             for take, frames in zip(shard.takes, shard.utterance_frames(), strict=True):
                 if (states[frames] != UNALIGNED).all():
-                    yield take.utterance.id, np.array(features[frames]), states[frames]
+                    yield take, features[frames], states[frames]
 
     def realign(self, scorer: StateScorer) -> None:
         for speech in (self.training, self.held_out):
@@ -78,9 +91,18 @@ class AlignedSpeech:
 
 @contextmanager
 def aligned_speech(
-    corpus: CorpusLike, model: Model, *, hold_out: bool = True, jobs: int | None = None, work: str | Path | None = None
+    corpus: CorpusLike,
+    model: Model,
+    *,
+    hold_out: bool = True,
+    copies: bool = True,
+    jobs: int | None = None,
+    work: str | Path | None = None,
 ) -> Iterator[AlignedSpeech]:
-    """Adapt and align a corpus. Its features stay on disk, in `work` or a temporary folder, until the end."""
+    """Adapt and align a corpus. Its features stay on disk, in `work` or a temporary folder, until the end.
+
+    With `copies`, a small corpus is also heard faster and slower, since a classifier needs many voices.
+    """
     with workers(jobs), work_folder(work) as folder:
         prepared = prepare(model, Material.of(corpus), folder, hold_out)
         training, held_out = TrainingSpeech(prepared.shards), TrainingSpeech([])
@@ -88,6 +110,8 @@ def aligned_speech(
         if prepared.held_out:
             held_out.take_in(prepared.held_out, prepared.model)
         report_skipped(prepared.problems + training.failures + held_out.failures)
+        if copies and prepared.seconds < COPIES_UNDER_HOURS * 3600:
+            training.take_in(prepared.at_other_speeds(prepared.shards), prepared.model)
         yield AlignedSpeech(prepared.model, training, held_out)
 
 
@@ -101,13 +125,11 @@ def best_states(shard: Shard, tree: Tree) -> np.ndarray:
     return states
 
 
-def sample_shard(
-    shard: Shard, tree: Tree, inputs: FeatureMap, stride: float, dtype: type = np.float32
-) -> tuple[np.ndarray, np.ndarray]:
+def sample_shard(shard: Shard, tree: Tree, inputs: FeatureMap, stride: float) -> tuple[np.ndarray, np.ndarray]:
     features, states = shard.features, best_states(shard, tree)
     frames = np.flatnonzero(states != UNALIGNED)
     frames = frames[(np.arange(np.ceil(len(frames) / stride)) * stride).astype(int).clip(max=len(frames) - 1)]
-    rows: np.ndarray = np.empty((len(frames), inputs.size), dtype)
+    rows: np.ndarray = np.empty((len(frames), inputs.size), np.float32)
     for first in range(0, len(frames), BLOCK_ROWS):
         block = slice(first, first + BLOCK_ROWS)
         rows[block] = inputs.at(frames[block], features, shard.frame_offsets)

@@ -20,7 +20,7 @@ from asrkit.training.aligned import AlignedSpeech
 from asrkit.training.inputs import FEATURES
 from asrkit.training.state_moments import held_out_rows, state_moments
 
-SAMPLE_FRAMES = 900_000
+LAYER_FRAMES, MIXTURE_FRAMES = 6_000_000, 900_000
 MOST_UNITS, FRAMES_PER_UNIT = 16_384, 100
 PENALTIES, USUAL_PENALTY = (0.001, 0.005, 0.025, 0.125, 0.625), 0.025
 _PLS_STEPS = 32
@@ -33,7 +33,7 @@ class Settings:
     features: str | None = None
     """The name of a feature map."""
     units: int | None = None
-    """Random features, exemplars, or units in each of the MLP's hidden layers."""
+    """Random features, exemplars, or the MLP's width."""
     frames: int | None = None
     """The sample that a classifier, or the softmax layer of ridge and PLS, learns from."""
     passes: int | None = None
@@ -92,25 +92,26 @@ def _calibrated(
     name: str, speech: AlignedSpeech, settings: Settings, inputs: FeatureMap, moments: regression.Moments, fitted: Layer
 ) -> StateScorer:
     """Least squares ranks the likeliest states well, and the others badly. A softmax layer mends that."""
-    most = settings.directions or int(np.clip(speech.state_count // 2, 64, 256))
+    most = settings.directions or int(np.clip(speech.state_count // 2, 64, 384))
     directions = regression.output_directions(moments, fitted, most)
     require(directions.shape[1], "speech whose states differ")
-    rows, states = speech.sample(settings.frames or SAMPLE_FRAMES, inputs.then(directions), dtype=np.float16)
-    softmax = train_layers(rows, states, speech.log_priors(), settings.passes or 2, rate=min(0.03, 1.5 / rows.shape[1]))
+    rows, states = speech.rows(settings.frames or LAYER_FRAMES, inputs.then(directions))
+    softmax = train_layers(rows, states, speech.log_priors(), settings.passes or 1, rate=min(0.03, 2 / rows.shape[1]))
     return LayeredScorer(name, inputs, (directions, *softmax))
 
 
 def mlp(speech: AlignedSpeech, settings: Settings) -> StateScorer:
-    """Two rectified hidden layers."""
-    inputs, hidden = settings.inputs(speech, "spliced"), [settings.units or 384] * 2
-    rows, states = speech.sample(settings.frames or SAMPLE_FRAMES, inputs, dtype=np.float16)
-    layers = train_layers(rows, states, speech.log_priors(), settings.passes or 2, rate=0.002, hidden=hidden)
+    """Three rectified hidden layers. The last is narrow, since the states are many."""
+    inputs, units = settings.inputs(speech, "spliced"), settings.units or 384
+    rows, states = speech.rows(settings.frames or LAYER_FRAMES, inputs)
+    hidden = units, units, -(-units // 2)
+    layers = train_layers(rows, states, speech.log_priors(), settings.passes or 1, rate=0.002, hidden=hidden)
     return LayeredScorer("MLP", inputs, layers)
 
 
 def mixtures(speech: AlignedSpeech, settings: Settings, covariance: str) -> StateScorer:
     """A state with too few frames takes one broad Gaussian, of all the speech."""
-    frames, states = speech.sample(settings.frames or SAMPLE_FRAMES)
+    frames, states = speech.sample(settings.frames or MIXTURE_FRAMES)
     own = np.split(
         frames[np.argsort(states, kind="stable")], np.bincount(states, minlength=speech.state_count).cumsum()[:-1]
     )

@@ -15,23 +15,24 @@ from asrkit.training.shard import Shard
 from asrkit.training.state_moments import state_moments
 
 OFFSETS = (-12, -8, -5, -2, 0, 2, 5, 8, 12)
+NEAR_OFFSETS = (-6, -3, 0, 3, 6)
 DISCRIMINANTS = 80
 NOISE_SHARE = 0.2
 """Of the exemplars."""
 _SAMPLE_FRAMES = 50_000
 
 
-def spliced(speech: AlignedSpeech, units: int = 0) -> FeatureMap:
+def spliced(speech: AlignedSpeech, units: int = 0, offsets: tuple[int, ...] = OFFSETS) -> FeatureMap:
     """Neighbouring frames, standardised. Their number does not depend on `units`."""
     frames = speech.sample(_SAMPLE_FRAMES)[0]
-    scales = np.tile(1 / np.maximum(frames.std(axis=0), 1e-3), len(OFFSETS))
-    standardise = Layer(np.diag(scales), -scales * np.tile(frames.mean(axis=0), len(OFFSETS)))
-    return FeatureMap("spliced", speech.dimensions, OFFSETS, (standardise,))
+    scales = np.tile(1 / np.maximum(frames.std(axis=0), 1e-3), len(offsets))
+    standardise = Layer(np.diag(scales), -scales * np.tile(frames.mean(axis=0), len(offsets)))
+    return FeatureMap("spliced", speech.dimensions, offsets, (standardise,))
 
 
 def discriminants(speech: AlignedSpeech, units: int = 0) -> FeatureMap:
     """The directions of the spliced frames that tell states apart, each scaled by how well it does."""
-    inputs = spliced(speech)
+    inputs = spliced(speech, offsets=NEAR_OFFSETS)
     moments = state_moments(speech, inputs)
     directions = output_directions(moments, ridge(moments, 1e-3), DISCRIMINANTS)
     explained = np.square(directions.weights.T @ moments.cross).sum(axis=1)

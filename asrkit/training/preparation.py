@@ -23,6 +23,9 @@ from asrkit.training.shard import Shard, Take
 
 CorpusLike = Corpus | Iterable[Utterance] | str | Path
 
+OTHER_SPEEDS = (0.9, 1.1)
+"""Copies of the speech at these speeds sound like other speakers."""
+
 
 @dataclass(frozen=True)
 class Material:
@@ -69,9 +72,8 @@ class Prepared:
     def seconds(self) -> float:
         return self.frame_count * self.model.frame_seconds
 
-    def at_speeds(self, speeds: Sequence[float]) -> list[Shard]:
-        """Copies of all the speech, played faster or slower, which count as new speakers."""
-        takes = [take._replace(speed=speed) for speed in speeds for shard in self.everything for take in shard.takes]
+    def at_other_speeds(self, shards: Sequence[Shard]) -> list[Shard]:
+        takes = [take._replace(speed=speed) for speed in OTHER_SPEEDS for shard in shards for take in shard.takes]
         return self.make_shards("speeds", takes)[0]
 
 

@@ -24,9 +24,6 @@ from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 from asrkit.training.transcripts import sentence_of
 
-OTHER_SPEEDS = (0.9, 1.1)
-"""Copies of the speech at these speeds sound like other speakers."""
-
 
 @dataclass(frozen=True)
 class Stage:
@@ -49,7 +46,9 @@ class Stage:
         return None
 
     def copies(self, prepared: Prepared) -> list[Shard]:
-        return prepared.at_speeds(OTHER_SPEEDS) if prepared.seconds / 3600 < self.copies_under_hours else []
+        return (
+            prepared.at_other_speeds(prepared.everything) if prepared.seconds / 3600 < self.copies_under_hours else []
+        )
 
     def shards(self, prepared: Prepared) -> list[Shard]:
         """A discriminative stage learns from mistakes, and the model makes more on copies that are new to it."""

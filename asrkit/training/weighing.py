@@ -77,7 +77,7 @@ def _fair_language_model(speech: AlignedSpeech) -> LanguageModel:
     """A language model that predicts the held-out sentences as well as one made from them has seen them."""
     lexicon, given = speech.model.lexicon, speech.model.language_model
     training, held_out = (
-        [sentence_of(take.script, lexicon) for shard in part.shards for take in shard.takes]
+        [sentence_of(take.script, lexicon) for shard in part.shards for take in shard.takes if take.speed == 1]
         for part in (speech.training, speech.held_out)
     )
     if (

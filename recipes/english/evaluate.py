@@ -3,11 +3,13 @@
 usage: evaluate.py LIBRISPEECH NOISE WORK [--system asrkit|pocketsphinx] [--only NAME] [--files N]
                    [--prompts CORPUS] [--model MODEL]
 
-LIBRISPEECH holds dev-clean and dev-other, and NOISE is Speech Commands' _background_noise_. Hypotheses are
-kept in WORK, so a run can be stopped and continued. Rates are over the files that both systems have done.
+LIBRISPEECH holds dev-clean and dev-other, and NOISE is Speech Commands' _background_noise_. CORPUS is other
+speech. Hypotheses are kept in WORK, so a run can be stopped and continued.
+Rates are over the files that both systems have done.
 """
 
 import argparse
+import re
 from dataclasses import replace
 from itertools import groupby, zip_longest
 from pathlib import Path
@@ -37,6 +39,14 @@ def rewritten(utterances, folder, change, rate=RATE, subtype="PCM_16"):
         yield replace(utterance, path=path)
 
 
+def plain_sentences(corpus):
+    """Of 3 to 30 words, with no figure or symbol whose reading could be disputed."""
+    for utterance in corpus:
+        words = re.sub("[-.,?!]", " ", utterance.text).split()
+        if 3 <= len(words) <= 30 and all(re.fullmatch("[A-Za-z']+", word) for word in words):
+            yield replace(utterance, text=" ".join(words), speaker=utterance.id)
+
+
 def conditions(arguments):
     clean = first_of_each_speaker(arguments.librispeech / "dev-clean", 10)
     noises = [soundfile.read(arguments.noise / f"{name}.wav")[0] for name in TEST_NOISES]
@@ -55,7 +65,7 @@ def conditions(arguments):
         ),
     )
     if arguments.prompts:
-        yield "prompts", asrkit.read_corpus(arguments.prompts)
+        yield "prompts", plain_sentences(asrkit.read_corpus(arguments.prompts))
 
 
 def pocketsphinx():

@@ -24,7 +24,7 @@ def lexicon():
 def language_model(novels, transcripts, known):
     """A trigram of old books, mixed with today's word frequencies, which also fill up the vocabulary."""
     books = (" ".join(sentence).lower().split() for sentence in read_sentences(novels, verbatim=True))
-    trigram = estimate(chain(books, (text.lower().split() for text in transcripts)), 3, BOOK_WORDS, max_ngrams=NGRAMS)
+    trigram = estimate(chain(books, (text.split() for text in transcripts)), 3, BOOK_WORDS, max_ngrams=NGRAMS)
     modern = wordfreq.get_frequency_dict("en")
     usable = [word for word in sorted(modern, key=modern.get, reverse=True) if PLAIN.fullmatch(word)]
     new = islice((word for word in usable if word not in trigram.vocabulary and word in known), ALL_WORDS - BOOK_WORDS)
