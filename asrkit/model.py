@@ -47,6 +47,8 @@ class Iteration:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """How speech sounds and which words follow which. `asrkit.load` makes a recognizer of it."""
+
     front_end: FrontEnd
     phones: PhoneSet
     scorer: StateScorer

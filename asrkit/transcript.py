@@ -11,7 +11,7 @@ class Phone:
     start: float
     end: float
     score: float | None = None
-    """Log-likelihood per frame against the best-matching states: 0 at best, lower when doubtful."""
+    """Log-likelihood per frame against a coarse estimate of the best state. Below -5 is doubtful."""
     start_uncertainty: float | None = None
     """The standard deviation of the start, in seconds."""
     end_uncertainty: float | None = None
@@ -19,6 +19,8 @@ class Phone:
 
 @dataclass(frozen=True)
 class Word:
+    """Times are in seconds from the start of the recording."""
+
     word: str
     start: float | None
     """None for a word of an aligned text that was not spoken."""

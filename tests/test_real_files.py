@@ -235,3 +235,15 @@ def test_a_read_only_install_and_home(tmp_path):
     """
     printed = subprocess.check_output([sys.executable, "-c", code], env={"HOME": str(tmp_path / "home")}, text=True)
     assert printed == f"{tmp_path / 'asrkit' / '__init__.py'} ('a',) [0 1]\n"
+
+
+@pytest.mark.parametrize("pitch", [440, 700])
+def test_a_tune_gives_no_words(pitch):
+    times = np.arange(8000) / 16000
+    notes = [
+        sum(np.sin(2 * np.pi * pitch * step * overtone * times) / overtone for overtone in range(1, 6))
+        * np.hanning(8000)
+        for step in (1, 1.25, 1.5, 1.125)
+    ]
+    hiss = np.random.default_rng(0).normal(0, 0.002, 32000)
+    assert asrkit.load().transcribe(0.2 * np.concatenate(notes) + hiss, 16000).text == ""

@@ -139,12 +139,10 @@ class Mfcc:
         energies *= self._fft_size**2
         return energies
 
-    def cepstra(self, energies: np.ndarray, peak: float | None = None) -> np.ndarray:
-        """`peak` is the highest energy of the signal that these frames are a part of."""
+    def cepstra(self, energies: np.ndarray) -> np.ndarray:
         floor = self.floor
         if self.dynamic_range is not None:
-            peak = float(energies.max(initial=0)) if peak is None else peak
-            floor = max(floor, peak * 10 ** (-self.dynamic_range / 10))
+            floor = max(floor, float(energies.max(initial=0)) * 10 ** (-self.dynamic_range / 10))
         return np.log(np.maximum(energies, np.float32(floor))) @ self.basis.T
 
 

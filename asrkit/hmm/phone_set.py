@@ -66,7 +66,9 @@ class PhoneSet:
         usable = [entry for entry in lexicon.entries() if unknown.isdisjoint(entry.phones)]
         listed = " ".join(sorted(unknown)[:20])
         if not usable:
-            raise AsrkitError(f"every word of the lexicon has a phone that the model lacks: {listed}")
+            raise AsrkitError(
+                f"each pronunciation has a phone that the model lacks: {listed} (`asrkit info` lists its phones)"
+            )
         dropped = len(lexicon.word_of) - len(usable)
         log.warning(f"Left out {dropped} pronunciations with phones that the model lacks: {listed}")
         return self.bind(Lexicon.from_entries(usable))

@@ -60,6 +60,8 @@ def write_transcripts(
             with open_output(folder.file_for(recording[0].source)) as file:
                 write_text(file, _DOCUMENTS[format](recording))
         return
+    if ends_in_slash:
+        raise AsrkitError(f"is a folder, which takes --format textgrid, srt or vtt; {format} goes in one file", output)
     refuse_overwrite(path, protected)
     with open_output(path) as file:
         for text in _texts(wanted, format, several, phones):

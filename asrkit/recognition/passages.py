@@ -33,7 +33,7 @@ class Passage:
         mute = mute_frames(energies)
         if not may_be_speech(energies):
             energies, mute = energies[:0], mute[:0]
-        start = float(first + begin) / mfcc.sample_rate
+        start = float(first + max(begin - 1, 0)) / mfcc.sample_rate  # the sample before the first change
         return cls(start, (first + len(samples)) / mfcc.sample_rate, mfcc.cepstra(filled_in(energies, mute)), mute)
 
 

@@ -25,6 +25,8 @@ from asrkit.transforms import fmllr, phone_shifts
 from asrkit.transforms.affine import AffineStatistics
 
 _MUTE_COST = 1e3
+_FIRST_BEAM, _FEWER_FIRST = 0.7, 5
+"""The first search has this share of the beam, and this many times fewer tokens."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class Passes:
         return [each.adapted(transform) for each in speech]
 
     def _first_transform(self, adaptation: fmllr.Adaptation, speech: Sequence[Speech]) -> np.ndarray:
-        narrow = replace(self.beams, beam=self.beams.beam * 0.7, most_tokens=self.beams.most_tokens // 5 + 1)
+        narrow = replace(
+            self.beams, beam=self.beams.beam * _FIRST_BEAM, most_tokens=self.beams.most_tokens // _FEWER_FIRST + 1
+        )
         lattices = [replace(self, beams=narrow).search(each, adaptation.unadapted) for each in speech]
         return self.transform(adaptation, lattices, speech)[0]
 

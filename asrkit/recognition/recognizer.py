@@ -59,6 +59,7 @@ class Recognizer:
     """
 
     def __init__(self, model: Model, grammar: GrammarLike = None, reject: bool = True, beams: Beams | None = None):
+        require(beams is None or isinstance(beams, Beams), "`beams` to be a Beams, such as Beams.of_width(10)")
         self.model, self.reject, self.beams = model, reject, beams or Beams()
         self._dictation = Dictation(model)
         self._own_words: dict[str, list[Entry]] = {}
@@ -97,7 +98,7 @@ class Recognizer:
     ) -> Results:
         """`lattices` keeps them in the results. `rescore` is a larger language model to apply to them."""
         transcriber = replace(self.transcriber, keep_lattices=lattices, rescoring=rescore)
-        return by_speaker(transcriber.transcribe_speaker, list(corpus), "Decoding")
+        return by_speaker(transcriber.transcribe_speaker, _listed(corpus), "Decoding")
 
     def features(self, audio: Audio, sample_rate: int | None = None) -> np.ndarray:
         """(frames, dimensions), normalised and adapted, as the model's scorer takes them."""
@@ -119,11 +120,12 @@ class Recognizer:
 
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Transcript:
         """One word for each token of the text, with its phones."""
+        require(isinstance(text, str), "the text itself, as a string")
         with workers():
             return _only(self._aligner.align_speaker([replace(source_of(audio, sample_rate), text=text)]))
 
     def align_corpus(self, corpus: Iterable[Utterance]) -> Results:
-        return by_speaker(self._aligner.align_speaker, list(corpus), "Aligning")
+        return by_speaker(self._aligner.align_speaker, _listed(corpus), "Aligning")
 
     def spot(
         self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0
@@ -135,7 +137,7 @@ class Recognizer:
 
     def spot_corpus(self, corpus: Iterable[Utterance], keywords: Sequence[str], false_alarms: float = 1.0) -> Results:
         wanted, spotter = self._spotter(keywords, false_alarms)
-        results = by_speaker(spotter.transcribe_speaker, list(corpus), "Spotting")
+        results = by_speaker(spotter.transcribe_speaker, _listed(corpus), "Spotting")
         return (result if isinstance(result, Problem) else wanted.found_in(result) for result in results)
 
     @property
@@ -165,6 +167,11 @@ class Recognizer:
         keywords = Keywords(self.model, phrases, false_alarms, self._own_words)
         decoder = self._dictation.with_words(self._own_words).extended(keywords.entries, keywords.cost)
         return keywords, Transcriber(self._passes(decoder), keep_lattices=False)
+
+
+def _listed(corpus: Iterable[Utterance]) -> list[Utterance]:
+    require(not isinstance(corpus, str | PathLike), "utterances, such as those of asrkit.read_corpus(path)")
+    return list(corpus)
 
 
 def _only(results: Sequence[Transcript | Problem]) -> Transcript:

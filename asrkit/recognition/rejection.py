@@ -15,28 +15,50 @@ import numpy as np
 from asrkit.lattice import NO_WORD, Lattice
 from asrkit.model import Model
 from asrkit.recognition.passes import Passes, Speech
-from asrkit.scorers.gmm import GmmScorer
+from asrkit.scorers.fusion import FusedScorer, gmm_in
+from asrkit.scorers.posteriors import Posteriors
+from asrkit.scorers.protocol import BLOCK_FRAMES, StateScorer, score_blocks
 from asrkit.search import Beams, Decoder
 
-TOLERANCE = 34.0
+TOLERANCE = 33.0
 """In log-likelihood, times the square root of the phrase's frames. On spoken digits and on words cut from
 audiobooks, it loses as many right words as it lets wrong ones through, if a quarter of those differ in one sound."""
 CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 4.0, 2.5, 600.0
 """Of words over silence, for each frame: speech gains about 11, and noise about 2. A faint gain is enough if it
 adds up to an ample total."""
+CLASSIFIER_GAIN = 1.0
+"""The same for the bundled MLP, in which speech gains about 10, and noise loses about 3."""
 LONG_PAUSE_SECONDS = 0.7
 
 
 def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
-    gmm, step = passes.model.first_scorer, passes.model.frame_seconds
-    if not isinstance(gmm, GmmScorer):
+    gmm, step = gmm_in(passes.model.first_scorer), passes.model.frame_seconds
+    if gmm is None:
         return False
     (best,) = passes.rescored([lattice.only_best()], [unadapted], gmm)
     spoken = best.words != NO_WORD
     frames = np.flatnonzero(np.repeat(spoken, np.diff(np.rint(best.times / step).astype(int))))
     silence = gmm.of_states(passes.model.phones.silence_states).log_likelihoods(unadapted.features[frames])
     gain = -best.acoustic[spoken].sum() - silence.max(axis=1).sum()
-    return bool(gain < (FAINT_GAIN if gain > AMPLE_TOTAL else CLEAR_GAIN) * len(frames))
+    if gain < (FAINT_GAIN if gain > AMPLE_TOTAL else CLEAR_GAIN) * len(frames):
+        return True
+    scorer = passes.model.scorer
+    return isinstance(scorer, FusedScorer) and _hears_silence(
+        scorer.other, unadapted, passes.held_frames([lattice], [unadapted], gmm), passes.model.phones.silence_states
+    )
+
+
+def _hears_silence(classifier: StateScorer, speech: Speech, words: Posteriors, silence: np.ndarray) -> bool:
+    """A GMM takes a tone for a vowel. A classifier that has heard tones does not."""
+    total = 0.0
+    for number, scores in enumerate(score_blocks(classifier, speech.features)):
+        within = words.select(words.frames // BLOCK_FRAMES == number)
+        scores = scores[within.frames % BLOCK_FRAMES]
+        gain = float((scores[np.arange(len(scores)), within.states] - scores[:, silence].max(axis=1)).sum())
+        if gain > AMPLE_TOTAL:
+            return False
+        total += gain
+    return total < CLASSIFIER_GAIN * len(words.frames)
 
 
 @dataclass(frozen=True)

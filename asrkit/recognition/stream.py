@@ -110,7 +110,7 @@ class Stream:
             if not self._search and not may_be_speech(self._energies):
                 self._forget(max(0, len(self._energies) - LEAD_IN_FRAMES))
             elif self._search or len(self._energies) >= LEAD_IN_FRAMES + SETTLING_FRAMES:
-                self._advance(margin=self._model.front_end.context + self._model.scorer.context)
+                self._advance(margin=self._model.front_end.context + self._model.first_scorer.context)
                 # The longer an utterance runs, the shorter the pause that ends it.
                 if self._paused_frames >= self._pause_frames * min(1, 2 - 2 * len(self._energies) / LONGEST_FRAMES):
                     yield from self._conclude()
@@ -130,7 +130,7 @@ class Stream:
         """Search all frames but the last `margin`, whose context has yet to come."""
         model, passes = self._model, self._passes
         search = self._search = self._search or Search(passes.decoder, model.weights, passes.beams, model.frame_seconds)
-        first = max(0, search.frames - model.front_end.context - model.scorer.context)
+        first = max(0, search.frames - model.front_end.context - model.first_scorer.context)
         speech, _ = self._speech(first)
         fresh = slice(search.frames - first, len(speech.features) - margin)
         scores = np.vstack(list(passes.scores(model.first_scorer, speech)))[fresh]

@@ -31,17 +31,16 @@ def floored(variances: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.maximum(variances, np.maximum(VARIANCE_FLOOR * typical, _LEAST_VARIANCE))
 
 
-def update(gmm: GmmScorer, statistics: GmmStatistics, prior_frames: float = VARIANCE_PRIOR_FRAMES) -> GmmScorer:
+def update(gmm: GmmScorer, statistics: GmmStatistics) -> GmmScorer:
     """Maximum-likelihood means and weights. Variances are drawn towards the mean variance of their state,
     which is what lets a Gaussian do with few frames."""
     counts = np.maximum(statistics.counts, 1e-10)
     means = statistics.sums / counts[:, None]
     scatter = statistics.squares - statistics.sums * means
     overall = scatter.sum(axis=0) / counts.sum()
-    of_state = (sum_by_state(gmm, scatter) + prior_frames * overall) / (sum_by_state(gmm, counts) + prior_frames)[
-        :, None
-    ]
-    variances = floored((scatter + prior_frames * of_state[gmm.state_of]) / (counts + prior_frames)[:, None], counts)
+    prior = VARIANCE_PRIOR_FRAMES
+    of_state = (sum_by_state(gmm, scatter) + prior * overall) / (sum_by_state(gmm, counts) + prior)[:, None]
+    variances = floored((scatter + prior * of_state[gmm.state_of]) / (counts + prior)[:, None], counts)
 
     seen = counts >= FEWEST_FRAMES
     means[~seen], variances[~seen] = gmm.means[~seen], gmm.variances[~seen]

@@ -28,6 +28,7 @@ REMEMBERED_FRAMES = 1500.0
 
 
 def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model:
+    """The model, moved towards the voices and channels of a corpus."""
     with workers(jobs), work_folder(None) as folder:
         prepared = prepare(model, Material.of(corpus), folder, hold_out=False)
         model, speech = prepared.model, TrainingSpeech(prepared.shards)

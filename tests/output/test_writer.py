@@ -150,6 +150,8 @@ def test_one_document_holds_one_recording():
 
 
 def test_a_slash_asks_for_a_folder(tmp_path):
+    with pytest.raises(AsrkitError, match="json goes in one file"):
+        write_transcripts([], "json", f"{tmp_path}/out/", several=True)
     write_transcripts([said("a", "go")], "srt", f"{tmp_path}/new/", False)
     assert (tmp_path / "new/a.srt").is_file()
 

@@ -72,6 +72,8 @@ def test_a_wrong_word_scores_worst(recognizer, rng):
 
 
 def test_failures_say_why(recognizer, rng):
+    with pytest.raises(AsrkitError, match="no word of the text can be pronounced"):
+        recognizer.align(speak(WORDS, rng)[0], "привет мир", RATE)
     with pytest.raises(AsrkitError, match="no speech"):
         recognizer.align(np.zeros(RATE), "kim", RATE)
     with pytest.raises(AsrkitError, match="not heard"):

@@ -88,6 +88,27 @@ def test_streamed_moments_are_those_of_all_frames_at_once(speech):
     np.testing.assert_allclose(np.hstack([moments.covariance, moments.cross]), expected, atol=1e-3)
 
 
+def test_rows_made_on_demand_are_those_of_the_whole_sample(speech):
+    inputs = spliced(speech)
+    (rows, states), (expected, expected_states) = speech.rows(10**9, inputs), speech.sample(10**9, inputs)
+    np.testing.assert_array_equal(states, expected_states)
+    np.testing.assert_allclose(rows[np.arange(len(states))], expected, atol=0.02)
+
+
+def test_copies_at_other_speeds_are_learned_from_and_not_listed(speech):
+    names, lengths = zip(*((name, len(states)) for name, _, states in speech.utterances()), strict=True)
+    assert len(set(names)) == len(names)
+    assert speech.training.frame_count == pytest.approx(sum(lengths) * (1 + 1 / 0.9 + 1 / 1.1), rel=0.01)
+
+
+@pytest.mark.parametrize("adaptive", [True, False])
+def test_adapting_a_fused_model_moves_its_gmm_and_keeps_the_rest(speech, unheard, adaptive):
+    fused = asrkit.with_scorer(speech, asrkit.fit_scorer(speech, "lda", frames=3000), fuse=True)
+    adapted = asrkit.adapt(fused if adaptive else replace(fused, adaptation=None), unheard)
+    assert adapted.scorer.other is fused.scorer.other and not np.allclose(adapted.gmm.means, fused.gmm.means)
+    assert error_rate(adapted, unheard) == 0
+
+
 def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model, unheard, tmp_path, monkeypatch):
     monkeypatch.setattr(sharding, "SHARD_SECONDS", 100)
     for jobs in "12":
@@ -99,7 +120,8 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model,
     assert digest(one) == digest(two) and isinstance(one.scorer, FusedScorer)
     assert error_rate(one, unheard) == 0
     assert "ridge" in run("info", tmp_path / "1").output
-    assert "needs a GMM" in run("fit", toy_corpus, "--model", tmp_path / "1", "--fuse", "-o", tmp_path / "3").output
+    replace(one, scorer=one.scorer.other).save(tmp_path / "alone")
+    assert "with a GMM" in run("fit", toy_corpus, "--model", tmp_path / "alone", "--fuse", "-o", tmp_path / "3").output
 
     utterance = asrkit.read_corpus(unheard).utterances[0]
     assert all(word.end > word.start for word in asrkit.load(one).align(utterance.path, utterance.text).words)

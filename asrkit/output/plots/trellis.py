@@ -80,7 +80,7 @@ def _trellis(
     lexicon = model.phones.bind(Lexicon.from_entries(entries))
     tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
     graph = expand(word_graph([tokens]), lexicon, model.phones)
-    emissions = Emissions.of(model.scorer, features)
+    emissions = Emissions.of(model.adaptation.target if model.adaptation else model.scorer, features)  # as in aligning
     nodes = occupy(graph.hmm, emissions, best_path=True, scale=scale).nodes
     if not len(nodes):
         raise AsrkitError("the words do not fit this audio")

@@ -62,7 +62,7 @@ class Aligner:
 
     def _script(self, source: Source) -> Script | Problem:
         if source.text is None:
-            return Problem(source.id, "no transcript")
+            return Problem(source.id, "no transcript: put a .txt file of the same name beside it, or give --text")
         try:
             return Script.of(source.text, self.model, self.own_words)
         except AsrkitError as error:

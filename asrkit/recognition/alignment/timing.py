@@ -37,6 +37,8 @@ def timed(
                 phones.append(Phone(model.phones.names[phone], *span, score, before * step, after * step))
             number = script.spoken[first_token + token]
             words[number] = _word(script.written[number], tuple(phones))
+    if script.unpronounceable and not script.spoken:
+        return Problem(source.id, "no word of the text can be pronounced with this model")
     if script.spoken and all(word.start is None for word in words):
         return Problem(source.id, "the text was not heard in the audio" if len(starts) else "the audio holds no speech")
     gaps = _gaps(starts[unexplained], ends[unexplained], words)
