@@ -42,6 +42,8 @@ class Word:
 
 @dataclass(frozen=True)
 class Transcript:
+    """The words of one utterance, as recognised or aligned."""
+
     id: str
     words: tuple[Word, ...]
     start: float = 0.0

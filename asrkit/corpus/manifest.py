@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from asrkit.audio import MAX_SECONDS
+from asrkit.audio import AUDIO_SUFFIXES, MAX_SECONDS
 from asrkit.corpus.names import numbered, path_names, speakers_of
 from asrkit.corpus.utterance import Corpus, Problem, Utterance, find_audio
 from asrkit.errors import AsrkitError
@@ -147,10 +147,17 @@ def _records(text: str, skipped: int, delimiter: str, quoting: int, path: Path) 
     line = skipped + 1
     try:
         for cells in reader:
+            if any(_swallows_a_row(cell, delimiter) for cell in cells):
+                raise csv.Error("one runs on into the next row")
             yield line, [cell.strip() for cell in cells]
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise AsrkitError(f"the quotes do not pair up ({error})", path, line) from None
+
+
+def _swallows_a_row(cell: str, delimiter: str) -> bool:
+    parts = cell.lower().replace("\n", delimiter).split(delimiter)
+    return "\n" in cell and any(part.strip().endswith(tuple(AUDIO_SUFFIXES)) for part in parts)
 
 
 def _check_ids(rows: list[Row], path: Path) -> None:

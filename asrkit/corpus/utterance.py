@@ -15,6 +15,8 @@ from asrkit.audio import read_audio, read_blocks
 
 @dataclass(frozen=True)
 class Utterance:
+    """A recording, or a span of one. Its audio is read only when asked for."""
+
     id: str
     path: Path
     speaker: str
@@ -52,6 +54,8 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
+    """Iterating over it gives the utterances."""
+
     utterances: Sequence[Utterance]
     problems: Sequence[Problem] = ()
     """What was listed but cannot be an utterance, such as a transcript with no audio."""

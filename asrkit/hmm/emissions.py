@@ -7,16 +7,16 @@ import numpy as np
 from asrkit import lanes
 from asrkit.jit import kernel, plain, step
 from asrkit.lanes import WIDTH
-from asrkit.scorers.gmm import GmmScorer, Mixtures, aligned_rows, load_block, score_state
+from asrkit.scorers.gmm import GmmScorer, PackedMixtures, aligned_rows, load_block, score_state
 from asrkit.scorers.protocol import StateScorer, score_blocks
 
-_NO_MIXTURES = Mixtures(np.zeros(1, np.int64), np.zeros(0, np.float32), np.zeros((0, 0), np.float32), 0)
+_NO_MIXTURES = PackedMixtures(np.zeros(1, np.int64), np.zeros(0, np.float32), np.zeros((0, 0), np.float32), 0)
 
 
 class Emissions(NamedTuple):
     frames: np.ndarray
     """Features for `mixtures` to score on demand or, without mixtures, the (frames, states) scores."""
-    mixtures: Mixtures
+    mixtures: PackedMixtures
     state_count: int
 
     @staticmethod

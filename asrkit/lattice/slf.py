@@ -25,6 +25,7 @@ _SILENT = {"!NULL", "!SENT_START", "!SENT_END", "!ENTER", "!EXIT", "<s>", "</s>"
 
 
 def write_slf(lattice: Lattice, path: str | Path, utterance: str = "") -> None:
+    """In HTK's Standard Lattice Format."""
     scale = lattice.weights.language
     lines = ["VERSION=1.0", *([f"UTTERANCE={_escaped(utterance)}"] if utterance else [])]
     lines.append(f"lmscale={scale:g} prscale={scale:g} wdpenalty={0 - scale * lattice.weights.word_penalty:g}")

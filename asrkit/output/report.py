@@ -24,6 +24,8 @@ _SAMPLE_RATE = 16000
 
 
 def write_report(doubts: Doubts, path: str | Path) -> None:
+    """One HTML page that plays the doubtful stretches of an alignment."""
+
     def items(excerpts: Sequence[Excerpt]) -> str:
         return "\n".join(_item(excerpt, doubts.utterances.get(excerpt.id)) for excerpt in excerpts)
 

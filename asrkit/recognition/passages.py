@@ -36,6 +36,12 @@ class Passage:
         start = float(first + max(begin - 1, 0)) / mfcc.sample_rate  # the sample before the first change
         return cls(start, (first + len(samples)) / mfcc.sample_rate, mfcc.cepstra(filled_in(energies, mute)), mute)
 
+    @classmethod
+    def untrimmed(cls, samples: np.ndarray, mfcc: Mfcc) -> Self:
+        """With every frame of a recording, so that a frame's number is its time."""
+        mute = mute_frames(energies := mfcc.energies(samples))
+        return cls(0.0, len(samples) / mfcc.sample_rate, mfcc.cepstra(filled_in(energies, mute)), mute)
+
 
 def mute_frames(energies: np.ndarray) -> np.ndarray:
     return energies.max(axis=1) <= energies.max(initial=0) * 1e-10

@@ -1,5 +1,6 @@
 """A model, ready to use."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from asrkit.model import Model
 from asrkit.parallel import workers
 from asrkit.recognition.decoders import Dictation, build_decoder
 from asrkit.recognition.keywords import Keywords
+from asrkit.recognition.passages import Passage
 from asrkit.recognition.passes import Passes, Speech
 from asrkit.recognition.rejection import Rival
 from asrkit.recognition.sources import Audio, by_speaker, source_of
@@ -68,6 +70,8 @@ class Recognizer:
     def set_grammar(self, grammar: GrammarLike) -> None:
         """A grammar, its file, or a list of phrases. None goes back to the language model."""
         if isinstance(grammar, str | PathLike):
+            if not os.path.exists(grammar):  # noqa: PTH110 (raises no error)
+                raise AsrkitError("there is no such file; to give phrases, put them in a list", grammar)
             grammar = read_grammar(Path(grammar))
         elif grammar is not None and not isinstance(grammar, Grammar):
             grammar = Grammar.from_phrases(grammar)
@@ -105,7 +109,8 @@ class Recognizer:
         mfcc = self.model.front_end.mfcc
         samples = np.concatenate([np.zeros(0, np.float32), *source_of(audio, sample_rate).blocks(mfcc.sample_rate)])
         with workers():
-            return self.transcriber.passes.adapted([Speech(self.model.front_end(samples))])[0].features
+            speech = Speech.of_speaker(self.model, [Passage.untrimmed(samples, mfcc)])
+            return self.transcriber.passes.adapted(speech)[0].features
 
     def decode_scores(self, log_likelihoods: np.ndarray) -> Transcript:
         """From your own (frames, states) scores."""

@@ -149,9 +149,7 @@ class Stream:
             transform, heard = self._passes.transform(replace(adaptation, prior=prior), [lattice], [speech])
             speech, voice = speech.adapted(transform), heard + voice if voice else heard
         (lattice,) = self._passes.rescored([lattice], [speech], self._model.scorer)
-        transcriber, rival = self._transcriber, self._transcriber.rival
-        rejected = transcriber.is_noise(lattice, unadapted) or bool(rival and not rival.concedes(lattice, speech))
-        result = transcriber.read(lattice, self._start, rejected)
+        result = self._transcriber.read(lattice, self._start, self._transcriber.rejects(lattice, unadapted, speech))
         if result.words:
             self._mean = mean.at_most(REMEMBERED_FRAMES)
             self._voice = voice.scaled_to(REMEMBERED_FRAMES) if voice and voice.count > REMEMBERED_FRAMES else voice

@@ -44,7 +44,7 @@ class Transcriber:
             found = [self._commands(self.rival, *each) for each in zip(starts, speech, adapted, strict=True)]
         else:
             heard = zip(self.passes.decode(speech), starts, speech, strict=True)
-            found = [[self.read(lattice, start, self.is_noise(lattice, each))] for lattice, start, each in heard]
+            found = [[self.read(lattice, start, self.rejects(lattice, each, each))] for lattice, start, each in heard]
         return [[*parts[:-1], replace(parts[-1], end=each.end)] for parts, each in zip(found, together, strict=True)]
 
     def _commands(self, rival: Rival, start: float, unadapted: Speech, adapted: Speech) -> list[Transcript]:
@@ -53,16 +53,18 @@ class Transcriber:
         def phrase(frames: slice, free: Lattice | None = None) -> Transcript:
             part = adapted.part(frames)
             lattice = self.passes.search(part)
-            rejected = self.is_noise(lattice, unadapted.part(frames)) or not rival.concedes(lattice, part, free)
+            rejected = self.rejects(lattice, unadapted.part(frames), part, free)
             return self.read(lattice, start + frames.start * self.passes.model.frame_seconds, rejected)
 
         free = rival.passes.search(adapted)
         whole, pieces = phrase(slice(0, len(adapted.features)), free), rival.between_pauses(free)
         return [whole] if whole.words or len(pieces) == 1 else list(map(phrase, pieces))
 
-    def is_noise(self, lattice: Lattice, unadapted: Speech) -> bool:
-        """Never, if the user wants the grammar's closest phrase to anything."""
-        return bool(self.rival or not self.grammar) and is_noise(self.passes, lattice, unadapted)
+    def rejects(self, lattice: Lattice, unadapted: Speech, adapted: Speech, free: Lattice | None = None) -> bool:
+        """Whether its words are noise, or a phrase that the rival beats. `free` is as in `Rival.concedes`."""
+        if self.rival is None:  # then a grammar gives its closest phrase to anything
+            return not self.grammar and is_noise(self.passes, lattice, unadapted)
+        return is_noise(self.passes, lattice, unadapted) or not self.rival.concedes(lattice, adapted, free)
 
     def read(self, lattice: Lattice, start: float = 0.0, rejected: bool = False) -> Transcript:
         """The words of a lattice whose first frame is at `start`."""

@@ -19,7 +19,7 @@ from asrkit.lanes import WIDTH, Lanes
 from asrkit.ragged import are_offsets, gather_rows, offsets_of, row_of_each
 
 
-class Mixtures(NamedTuple):
+class PackedMixtures(NamedTuple):
     """A GmmScorer as kernels read it."""
 
     offsets: np.ndarray
@@ -68,9 +68,9 @@ class GmmScorer:
         return row_of_each(self.offsets)
 
     @cached_property
-    def packed(self) -> Mixtures:
+    def packed(self) -> PackedMixtures:
         constants, slopes = _pack(*(plain(part, np.float32) for part in (self.weights, self.means, self.variances)))
-        return Mixtures(plain(self.offsets, np.int64), constants, slopes, int(np.diff(self.offsets).max()))
+        return PackedMixtures(plain(self.offsets, np.int64), constants, slopes, int(np.diff(self.offsets).max()))
 
     def of_states(self, states: np.ndarray) -> "GmmScorer":
         _, kept = gather_rows(self.offsets, states)
@@ -120,7 +120,7 @@ def load_block(features: np.ndarray, first: int, block: np.ndarray) -> None:
 
 
 @step
-def score_state(mixtures: Mixtures, state: int, block: np.ndarray, shares: np.ndarray) -> Lanes:
+def score_state(mixtures: PackedMixtures, state: int, block: np.ndarray, shares: np.ndarray) -> Lanes:
     """The log-likelihoods of a block. `shares` is left proportional to each Gaussian's posterior."""
     first, count = mixtures.offsets[state], mixtures.offsets[state + 1] - mixtures.offsets[state]
     best = lanes.splat(-np.inf)
@@ -144,7 +144,7 @@ _TILE = 16  # states whose scores fill one cache line of a frame
 
 
 @kernel
-def _score_all(mixtures: Mixtures, features: np.ndarray, scores: np.ndarray) -> None:
+def _score_all(mixtures: PackedMixtures, features: np.ndarray, scores: np.ndarray) -> None:
     frames, states = scores.shape
     block, shares, tile = aligned_rows(features.shape[1]), aligned_rows(mixtures.largest), aligned_rows(_TILE)
     for first in range(0, frames, WIDTH):

@@ -10,7 +10,7 @@ from asrkit.jit import kernel, plain, step
 from asrkit.lanes import WIDTH
 from asrkit.parallel import Additive
 from asrkit.ragged import are_indices
-from asrkit.scorers.gmm import GmmScorer, Mixtures, aligned_rows, score_state
+from asrkit.scorers.gmm import GmmScorer, PackedMixtures, aligned_rows, score_state
 from asrkit.scorers.posteriors import Posteriors
 
 _NEGLIGIBLE_SHARE = 0.002
@@ -68,7 +68,7 @@ def _gather(features: np.ndarray, posteriors: Posteriors, first: int, block: np.
 
 @kernel
 def _accumulate(
-    mixtures: Mixtures,
+    mixtures: PackedMixtures,
     features: np.ndarray,
     posteriors: Posteriors,
     observed: np.ndarray,
@@ -115,7 +115,7 @@ def _add_frame(
 
 
 @kernel
-def _nearest(mixtures: Mixtures, features: np.ndarray, posteriors: Posteriors) -> np.ndarray:
+def _nearest(mixtures: PackedMixtures, features: np.ndarray, posteriors: Posteriors) -> np.ndarray:
     nearest = np.empty(len(posteriors.states), np.int32)
     block, shares = aligned_rows(features.shape[1]), aligned_rows(mixtures.largest)
     first = 0

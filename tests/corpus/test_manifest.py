@@ -1,4 +1,5 @@
 import csv
+import json
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -43,6 +44,8 @@ def test_only_the_audio_is_needed(read):
 def test_quotes_in_a_tsv_that_a_script_wrote(read):
     corpus = read("m.tsv", 'path\tsentence\nw/a.wav\t"Go," he said\nw/b.wav\t"stop\n')
     assert [each.text for each in corpus] == ['"Go," he said', '"stop']
+    corpus = read("m.tsv", 'path\tsentence\nw/a.wav\t"Go\nw/b.wav\tand stop"\n')
+    assert [each.text for each in corpus] == ['"Go', 'and stop"']
 
 
 @pytest.mark.parametrize(
@@ -51,6 +54,7 @@ def test_quotes_in_a_tsv_that_a_script_wrote(read):
         ("m.csv", "w/a.wav,go", "row of headings"),
         ("m.csv", "audio,text\nw/a.wav,go, left", ":2: more cells"),
         ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop', ":2: the quotes"),
+        ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop"', ":2: the quotes"),
         ("m.csv", "audio,id\nw/a.wav,x\nw/b.wav,x", ":3: the id 'x' is on line 2"),
         ("m.csv", "audio,start\nw/a.wav,soon", ":2: the start 'soon'"),
         ("m.csv", "audio;start;end\nw/a.wav;0.5;1,234", ":2: '1,234' is ambiguous"),
@@ -61,14 +65,19 @@ def test_quotes_in_a_tsv_that_a_script_wrote(read):
         ("m.jsonl", '{"audio": ["w/a.wav"]}', ":1: expected the audio"),
         ("m.jsonl", '{"audio": "~a\\u0000/\\ud800/b"}', ":1: there is no file"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_mistakes_are_named(read, name, text, message):
     with pytest.raises(AsrkitError, match=f"{name}.*{message}"):
         read(name, text)
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck))
+SEEDED = settings(
+    derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+
+
+@SEEDED
 @given(st.lists(st.text('aé ,;|\t"\n'), min_size=1, max_size=5), st.sampled_from(",;\t"), st.booleans())
 def test_any_text_survives_the_csv_module(make, texts, delimiter, quote_all):
     with (path := make({"a.wav": None}) / "m.csv").open("w", encoding="utf-8", newline="") as file:
@@ -77,3 +86,34 @@ def test_any_text_survives_the_csv_module(make, texts, delimiter, quote_all):
     corpus = read_corpus(path)
     assert [(each.text or "").split() for each in corpus] == [text.split() for text in texts]
     assert len({each.id for each in corpus}) == len(texts)
+
+
+@SEEDED
+@given(
+    st.lists(st.tuples(st.text('aé語 {}\\"\n\r\u2028\x85'), st.floats(0, 100), st.floats(0.01, 9)), min_size=1),
+    st.booleans(),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_row_survives_the_json_module(read, rows, escaped, ending, encoding):
+    records = [{"text": text, "audio": "w/a.wav", "offset": start, "duration": length} for text, start, length in rows]
+    corpus = read("m.jsonl", ending.join(json.dumps(each, ensure_ascii=escaped) for each in records).encode(encoding))
+    assert [(each.text.split(), each.start, each.end) for each in corpus] == [
+        (text.split(), start, start + length) for text, start, length in rows
+    ]
+
+
+@SEEDED
+@given(
+    st.dictionaries(
+        st.sampled_from(["audio", "text", "id", "speaker", "start", "end", "duration"]),
+        st.recursive(st.none() | st.booleans() | st.floats() | st.text() | st.just("w/a.wav"), st.lists, max_leaves=2),
+    )
+)
+def test_any_json_row_is_read_or_refused_by_line(read, record):
+    try:
+        corpus = read("m.jsonl", '{"audio": "w/b.wav"}\n' + json.dumps({"audio": "w/a.wav"} | record))
+    except AsrkitError as error:
+        assert "m.jsonl:2: " in str(error)
+    else:
+        assert len(corpus) + len(corpus.problems) == 2

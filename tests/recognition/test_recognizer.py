@@ -113,6 +113,18 @@ def test_own_scores(recognizer, rng):
     assert recognizer.decode_scores(recognizer.model.scorer.log_likelihoods(features)).text == " ".join(SAID)
 
 
+def test_features_of_digital_silence_are_like_those_of_quiet(recognizer, rng):
+    samples, zeros = speak(SAID, rng)[0], np.zeros(RATE, np.float32)
+    plain, padded = (recognizer.features(each, RATE) for each in (samples, np.concatenate([zeros, samples, zeros])))
+    assert len(padded) == len(plain) + 200
+    assert np.abs(padded).max() < 1.5 * np.abs(plain).max()
+
+
+def test_one_phrase_is_not_taken_for_a_file(recognizer):
+    with pytest.raises(asrkit.AsrkitError, match="put them in a list"):
+        recognizer.set_grammar("go left")
+
+
 def test_spotting_finds_known_and_new_words_and_phrases(recognizer, rng):
     samples, spans = speak(["ku", "misak", "a", "mask", "sumi", "kim"], rng)
     found = recognizer.spot(samples, ["Misak", "mask sumi", "asu"], RATE).words

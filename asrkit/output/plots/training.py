@@ -15,6 +15,7 @@ _SCALES = {
 
 
 def plot_training(model: Model) -> Figure:
+    """The objective of each iteration, stage by stage."""
     numbered = list(enumerate(model.history, 1))
     panels = {title: [each for each in numbered if each[1].stage in stages] for stages, title in _SCALES.items()}
     if not (panels := {title: points for title, points in panels.items() if points}):
