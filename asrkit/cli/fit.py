@@ -25,7 +25,9 @@ _COUNT = click.IntRange(1)
 @click.option("--features", type=click.Choice(FEATURES, False), help="What it sees of each frame.")
 @click.option("--units", type=_COUNT, help="Random features, exemplars, or the width of the MLP.")
 @click.option("--frames", type=_COUNT, help="The sample that a classifier or a softmax layer learns from.")
-@click.option("--passes", type=_COUNT, help="Over that sample, for a softmax layer or the MLP.")
+@click.option(
+    "--passes", type=click.FloatRange(0, min_open=True), help="Over that sample, for a softmax layer or the MLP."
+)
 @click.option("--directions", type=_COUNT, help="Of ridge's or PLS's outputs, which the softmax layer takes.")
 @click.option("--penalty", type=click.FloatRange(0), help="Of ridge. 0 is least squares.")
 @click.option("--components", type=_COUNT, help="Of PLS, or the most Gaussians in a state.")

@@ -53,17 +53,27 @@ class Passes:
     beams: Beams = Beams()
 
     def decode(self, speech: Sequence[Speech]) -> list[Lattice]:
-        adaptation, scorer = self.model.adaptation, self.model.scorer
+        adaptation = self.model.adaptation
         if adaptation is None:
             return [self.search(each) for each in speech]
         transform = self._first_transform(adaptation, speech)
         lattices = [self.search(each.adapted(transform)) for each in speech]
         held = self.held_frames(lattices, [each.adapted(transform) for each in speech], adaptation.target)
         transform, _ = adaptation.estimate(_end_to_end(speech), held, transform)
-        if gmm := gmm_in(scorer):
-            features, phones = fmllr.apply(transform, _end_to_end(speech)), self.model.phones.tree.phone_of_states
-            scorer = with_gmm(scorer, phone_shifts.shifted(gmm, adaptation.target, phones, features, held))
-        return self.rescored(lattices, [each.adapted(transform) for each in speech], scorer)
+        return self._with_phone_shifts(lattices, [each.adapted(transform) for each in speech], held, adaptation.target)
+
+    def _with_phone_shifts(
+        self, lattices: Sequence[Lattice], speech: Sequence[Speech], held: Posteriors, target: GmmScorer
+    ) -> list[Lattice]:
+        """A scorer without a GMM has no means to shift, so each arc gains what it gains under `target`."""
+        scorer, phones = self.model.scorer, self.model.phones.tree.phone_of_states
+        shifted = phone_shifts.shifted(gmm_in(scorer) or target, target, phones, _end_to_end(speech), held)
+        if gmm_in(scorer):
+            return self.rescored(lattices, speech, with_gmm(scorer, shifted))
+        versions = zip(*(self.rescored(lattices, speech, each) for each in (scorer, shifted, target)), strict=True)
+        return [
+            replace(own, acoustic=own.acoustic + after.acoustic - before.acoustic) for own, after, before in versions
+        ]
 
     def adapted(self, speech: Sequence[Speech]) -> Sequence[Speech]:
         """As the second pass hears it."""

@@ -1,30 +1,31 @@
 """From a regression's or a classifier's outputs to log-likelihoods.
 
 By Bayes' rule, log p(x | state) = log p(state | x) − log p(state) + a constant. So scores s are calibrated
-when softmax(s + log priors) predicts the state, and both functions here minimise that cross-entropy.
+when softmax(s + log priors) predicts the state, and all that is fitted here minimises that cross-entropy.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
-from asrkit.progress import progress
+from asrkit.scorers.descent import descend
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
 BATCH_FRAMES = 512
 MANY_FRAMES = 2_000_000
 """With more, batches are twice as large, which saves time between them."""
-FEWEST_STEPS, WARMING_STEPS = 300, 20
-_TINY = 1e-12  # or the moments of a unit that never fires would decay into denormal numbers
+FEWEST_STEPS = 300
 
 
 def train_layers(
     inputs: np.ndarray | Rows,
     states: np.ndarray,
     log_priors: np.ndarray,
-    passes: int,
+    passes: float,
     rate: float,
     hidden: Sequence[int] = (),
 ) -> tuple[Layer, ...]:
@@ -45,35 +46,23 @@ def improve_layers(
     inputs: np.ndarray | Rows,
     states: np.ndarray,
     log_priors: np.ndarray,
-    passes: int,
+    passes: float,
     rate: float,
     random: np.random.Generator,
 ) -> None:
-    """In place, by Adam at a rate that falls to zero."""
-    learners = [_Learner(layer) for layer in layers]
+    """In place."""
     batches_a_pass = -(-len(states) // (BATCH_FRAMES if len(states) < MANY_FRAMES else 2 * BATCH_FRAMES))
     passes = max(passes, FEWEST_STEPS // batches_a_pass)
-    batches = [
-        batch for _ in range(passes) for batch in np.array_split(random.permutation(len(states)), batches_a_pass)
-    ]
-    for step, batch in enumerate(progress(batches, "Softmax")):
-        found = backpropagated(layers, inputs[batch], states[batch], log_priors)
-        for learner, (below, errors) in zip(learners, found, strict=True):
-            learner.step(below, errors, rate * min((step + 1) / WARMING_STEPS, 1 - step / len(batches)))
+    orders = (random.permutation(len(states)) for _ in range(ceil(passes)))
+    batches = [batch for order in orders for batch in np.array_split(order, batches_a_pass)]
+    gradient = partial(cross_entropy_gradient, log_priors=log_priors)
+    descend(layers, inputs, states, batches[: ceil(passes * batches_a_pass)], gradient, rate)
 
 
-def backpropagated(
-    layers: Sequence[Layer], inputs: np.ndarray, states: np.ndarray, log_priors: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each layer's inputs, and the gradient of the cross-entropy in its outputs before they are rectified."""
-    values = [inputs]
-    for layer in layers:
-        values.append(layer(values[-1]))
-    errors = [_softmax(values.pop() + log_priors)]
-    errors[0][np.arange(len(states)), states] -= 1
-    for layer, below in zip(layers[:0:-1], values[:0:-1], strict=True):
-        errors.insert(0, (errors[0] @ layer.weights.T) * (below > 0))
-    return list(zip(values, errors, strict=True))
+def cross_entropy_gradient(states: np.ndarray, scores: np.ndarray, log_priors: np.ndarray) -> np.ndarray:
+    errors = _softmax(scores + log_priors)
+    errors[np.arange(len(states)), states] -= 1
+    return errors
 
 
 def best_scale(log_posteriors: np.ndarray, states: np.ndarray) -> float:
@@ -97,33 +86,3 @@ def _softmax(scores: np.ndarray) -> np.ndarray:
 
 def _zeros(*shape: int) -> np.ndarray:
     return np.zeros(shape, np.float32)
-
-
-class _Learner:
-    """Steps as if the layer's inputs had a mean of zero. Rectified ones are all positive, which ties each
-    weight's gradient to all the others' and slows learning."""
-
-    def __init__(self, layer: Layer):
-        self.weights, self.biases = layer.weights, layer.biases
-        self.for_weights, self.for_biases = _Adam(layer.weights), _Adam(layer.biases)
-        self.centre = _zeros(len(layer.weights))
-
-    def step(self, inputs: np.ndarray, errors: np.ndarray, rate: float) -> None:
-        self.centre += 0.1 * (inputs.mean(axis=0) - self.centre)
-        change = self.for_weights.change((inputs - self.centre).T @ errors, rate)
-        self.weights += change
-        self.biases += self.for_biases.change(errors.sum(axis=0), rate) - self.centre @ change
-
-
-class _Adam:
-    def __init__(self, values: np.ndarray):
-        self.mean = np.zeros_like(values)
-        self.square = np.zeros_like(values)
-        self.steps = 0
-
-    def change(self, gradient: np.ndarray, rate: float) -> np.ndarray:
-        self.steps += 1
-        gradient += _TINY
-        self.mean += max(0.1, 1 / self.steps) * (gradient - self.mean)
-        self.square += max(0.002, 1 / self.steps) * (gradient * gradient - self.square)
-        return -rate * self.mean / (np.sqrt(self.square) + 1e-3)

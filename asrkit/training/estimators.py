@@ -15,12 +15,17 @@ from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer
 from asrkit.scorers.mixture import COVARIANCES, Mixture, MixtureScorer
 from asrkit.scorers.protocol import StateScorer
+from asrkit.scorers.sequences import learn_sequences
 from asrkit.scorers.softmax import train_layers
 from asrkit.training.aligned import AlignedSpeech
 from asrkit.training.inputs import FEATURES
 from asrkit.training.state_moments import held_out_rows, state_moments
 
 LAYER_FRAMES, MIXTURE_FRAMES = 6_000_000, 900_000
+USUAL_PASSES = 0.7
+"""Neighbouring frames are so alike that a part of one pass does nearly as well as the whole."""
+SEQUENCE_SHARE, SEQUENCE_RATE = 0.35, 0.4
+"""Of the sample, and of the rate of learning frame by frame."""
 MOST_UNITS, FRAMES_PER_UNIT = 16_384, 100
 PENALTIES, USUAL_PENALTY = (0.001, 0.005, 0.025, 0.125, 0.625), 0.025
 _PLS_STEPS = 32
@@ -36,8 +41,8 @@ class Settings:
     """Random features, exemplars, or the MLP's width."""
     frames: int | None = None
     """The sample that a classifier, or the softmax layer of ridge and PLS, learns from."""
-    passes: int | None = None
-    """Over that sample, for the softmax layer and the MLP."""
+    passes: float | None = None
+    """Over that sample, frame by frame, for the softmax layer and the MLP."""
     directions: int | None = None
     """Of ridge's or PLS's outputs, which the softmax layer takes."""
     penalty: float | None = None
@@ -48,11 +53,12 @@ class Settings:
     def __post_init__(self) -> None:
         if self.features not in (None, *FEATURES):
             raise AsrkitError(f"unknown features {self.features!r}: choose from {', '.join(FEATURES)}")
-        for name in ("units", "frames", "passes", "directions", "components"):
+        for name in ("units", "frames", "directions", "components"):
             value = getattr(self, name)
             require(value is None or (isinstance(value, int) and value > 0), f"{name} to be a whole number above zero")
         require((self.units or 0) <= MOST_UNITS, f"at most {MOST_UNITS:,} units")
-        penalty = self.penalty or 0
+        penalty, passes = self.penalty or 0, USUAL_PASSES if self.passes is None else self.passes
+        require(isinstance(passes, int | float) and 0 < passes < np.inf, "a number of passes above zero")
         require(isinstance(penalty, int | float) and 0 <= penalty < np.inf, "a penalty of zero or more")
 
     def inputs(self, speech: AlignedSpeech, usual: str) -> FeatureMap:
@@ -95,18 +101,25 @@ def _calibrated(
     most = settings.directions or int(np.clip(speech.state_count // 2, 64, 384))
     directions = regression.output_directions(moments, fitted, most)
     require(directions.shape[1], "speech whose states differ")
-    rows, states = speech.rows(settings.frames or LAYER_FRAMES, inputs.then(directions))
-    softmax = train_layers(rows, states, speech.log_priors(), settings.passes or 1, rate=min(0.03, 2 / rows.shape[1]))
+    softmax = _layers(speech, settings, inputs.then(directions), rate=min(0.03, 2 / directions.shape[1]))
     return LayeredScorer(name, inputs, (directions, *softmax))
 
 
 def mlp(speech: AlignedSpeech, settings: Settings) -> StateScorer:
     """Three rectified hidden layers. The last is narrow, since the states are many."""
     inputs, units = settings.inputs(speech, "spliced"), settings.units or 384
+    return LayeredScorer("MLP", inputs, _layers(speech, settings, inputs, 0.002, hidden=(units, units, -(-units // 2))))
+
+
+def _layers(
+    speech: AlignedSpeech, settings: Settings, inputs: FeatureMap, rate: float, hidden: tuple[int, ...] = ()
+) -> tuple[Layer, ...]:
+    """They learn frame by frame, and then more gently from sequences."""
     rows, states = speech.rows(settings.frames or LAYER_FRAMES, inputs)
-    hidden = units, units, -(-units // 2)
-    layers = train_layers(rows, states, speech.log_priors(), settings.passes or 1, rate=0.002, hidden=hidden)
-    return LayeredScorer("MLP", inputs, layers)
+    layers = train_layers(rows, states, speech.log_priors(), settings.passes or USUAL_PASSES, rate, hidden)
+    phones, frames = speech.model.phones.tree.phone_of_states, int(SEQUENCE_SHARE * len(states))
+    learn_sequences(layers, rows, states, phones, frames, SEQUENCE_RATE * rate)
+    return layers
 
 
 def mixtures(speech: AlignedSpeech, settings: Settings, covariance: str) -> StateScorer:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -5,6 +7,7 @@ import soxr
 
 import asrkit
 from asrkit.recognition.passages import WHOLE_SECONDS
+from asrkit.scorers.fusion import ScaledScorer
 from tests.toys import RATE, WORDS, speak
 
 SAID = ["kim", "a", "mask", "sumi", "ku"]
@@ -111,6 +114,15 @@ def test_another_lm_and_lexicon_match_in_any_case_with_one_summary(toy_model, rn
 def test_own_scores(recognizer, rng):
     features = recognizer.features(speak(SAID, rng)[0], RATE)
     assert recognizer.decode_scores(recognizer.model.scorer.log_likelihoods(features)).text == " ".join(SAID)
+
+
+def test_any_scorer_gains_from_the_phone_shifts_as_a_gmm_does(recognizer, rng):
+    samples, gmm = speak(SAID * 2, rng)[0], recognizer.model.adaptation.target
+    plain, disguised = (
+        asrkit.load(replace(recognizer.model, scorer=scorer)).transcribe(samples, RATE).lattice
+        for scorer in (gmm, ScaledScorer(gmm, 1.0))
+    )
+    np.testing.assert_allclose(disguised.acoustic, plain.acoustic, atol=0.05)
 
 
 def test_features_of_digital_silence_are_like_those_of_quiet(recognizer, rng):

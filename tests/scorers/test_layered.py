@@ -10,12 +10,13 @@ from sklearn.neural_network import MLPClassifier
 from asrkit.errors import AsrkitError
 from asrkit.features import splice
 from asrkit.scorers.classifier import ClassifierScorer
+from asrkit.scorers.descent import backpropagated
 from asrkit.scorers.exemplars import activations
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer, through
 from asrkit.scorers.protocol import score_blocks
-from asrkit.scorers.softmax import backpropagated, best_scale, train_layers
+from asrkit.scorers.softmax import best_scale, cross_entropy_gradient, train_layers
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_gradients_are_the_slopes_of_the_cross_entropy(rng):
         return -log_softmax(through(layers, x) + log_priors, axis=1)[np.arange(6), states].sum()
 
     arrays = [values for layer in layers for values in (layer.weights, layer.biases)]
-    found = backpropagated(layers, x, states, log_priors)
+    found = backpropagated(layers, x, lambda scores: cross_entropy_gradient(states, scores, log_priors))
     gradients = [each for below, errors in found for each in (below.T @ errors, errors.sum(axis=0))]
     for values, gradient in zip(arrays, gradients, strict=True):
         before, nudge = loss(), 1e-7 * rng.normal(size=values.shape)
