@@ -30,6 +30,14 @@ class StateGraph(NamedTuple):
         return cls(states.astype(np.int32), offsets, targets[order].astype(np.int32), probabilities[order], final)
 
     @classmethod
+    def chain(cls, states: np.ndarray, staying: np.ndarray, leaving: np.ndarray) -> Self:
+        """From the first state to the last, where each loops or leads to the next."""
+        nodes = np.arange(count := len(states))
+        sources, targets = np.r_[nodes, count, nodes[:-1]], np.r_[nodes, nodes]
+        probabilities, final = np.r_[staying, 1, leaving[:-1]], np.arange(count + 1) == count - 1
+        return cls.from_edges(states, sources, targets, probabilities.astype(np.float64), final.astype(np.float64))
+
+    @classmethod
     def from_matrix(cls, initial: np.ndarray, transitions: np.ndarray) -> Self:
         """A textbook HMM, which may end in any state."""
         count = len(initial)

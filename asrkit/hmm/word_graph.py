@@ -10,7 +10,7 @@ from asrkit.lexicon import Lexicon
 PAUSE = -1
 """In place of a pronunciation's number."""
 
-Reading = Sequence[Iterable[int]]
+PronouncedReading = Sequence[Iterable[int]]
 """One way to read a token: for each of its words, the pronunciations to choose from."""
 
 
@@ -34,7 +34,7 @@ class WordGraph(NamedTuple):
         return costs
 
 
-def word_graph(utterances: Iterable[Sequence[Sequence[Reading]]]) -> WordGraph:
+def word_graph(utterances: Iterable[Sequence[Sequence[PronouncedReading]]]) -> WordGraph:
     """From the readings of each token of each utterance.
 
     Each place between words is two nodes, n before the optional pause and n + 1 after it.

@@ -32,10 +32,8 @@ class ArcPaths(NamedTuple):
 
     def owners_and_frames(self) -> tuple[np.ndarray, np.ndarray]:
         """The path and the frame of each of `states`."""
-        owners = row_of_each(self.offsets)
-        return owners, np.arange(len(owners), dtype=np.int32) + (self.starts - self.offsets[:-1]).astype(np.int32)[
-            owners
-        ]
+        owners, shifts = row_of_each(self.offsets), (self.starts - self.offsets[:-1]).astype(np.int32)
+        return owners, np.arange(len(owners), dtype=np.int32) + shifts[owners]
 
 
 def align_arcs(

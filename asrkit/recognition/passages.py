@@ -52,9 +52,8 @@ def filled_in(energies: np.ndarray, mute: np.ndarray) -> np.ndarray:
     if mute.all() or not mute.any():
         return energies
     touched = np.convolve(mute, np.ones(5))[2:-2] > 0
-    return np.where(touched[:, None], np.maximum(energies, np.quantile(energies[~mute], 0.1, axis=0)), energies).astype(
-        np.float32
-    )
+    quiet = np.quantile(energies[~mute], 0.1, axis=0)
+    return np.where(touched[:, None], np.maximum(energies, quiet), energies).astype(np.float32)
 
 
 def may_be_speech(energies: np.ndarray) -> bool:

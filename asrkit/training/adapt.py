@@ -5,7 +5,6 @@ heard some of it moves towards it, by maximum a posteriori estimation: μ' = (τ
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +14,8 @@ from asrkit.scorers.fusion import gmm_in, with_gmm
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.training.checkpoints import work_folder
 from asrkit.training.preparation import CorpusLike, Material, prepare, report_skipped
-from asrkit.training.shard import Shard
-from asrkit.training.speech import TrainingSpeech, adapt_shard
+from asrkit.training.speech import TrainingSpeech
 from asrkit.transforms import fmllr
-from asrkit.transforms.affine import AffineStatistics
 
 PRIOR_FRAMES = 10.0
 """τ above."""
@@ -47,21 +44,11 @@ def _shifts(gmm: GmmScorer, model: Model, speech: TrainingSpeech) -> np.ndarray:
     return ((statistics.sums - counts * gmm.means) / (counts + PRIOR_FRAMES)).astype(np.float32)
 
 
-def _adapt_and_pool(gmm: GmmScorer, model: Model, speech: TrainingSpeech, prior: AffineStatistics) -> AffineStatistics:
-    """Adapt each speaker's features to `gmm`. Returns the statistics of all speakers together."""
-    arguments = {"front_end": model.front_end, "tree": model.phones.tree, "gmm": gmm, "prior": prior, "rounds": 3}
-    return speech.sum("Adapting", _pooled, **arguments)
-
-
-def _pooled(shard: Shard, **arguments: Any) -> AffineStatistics:
-    return adapt_shard(shard, **arguments)[1]
-
-
 def _common_transform(gmm: GmmScorer, model: Model, speech: TrainingSpeech) -> Model:
     """Fold into the front end the one transform under which all the speech fits `gmm` best."""
     prior = fmllr.neutral_prior(gmm).scaled_to(TRANSFORM_PRIOR_FRAMES)
     speech.project(model.front_end)
-    transform = (_adapt_and_pool(gmm, model, speech, prior) + prior).best_transform(fmllr.identity(gmm.dimensions))
+    transform = (speech.adapt(model, gmm, prior, rounds=3) + prior).best_transform(fmllr.identity(gmm.dimensions))
     model = replace(model, front_end=model.front_end.followed_by(transform))
     speech.project(model.front_end)
     return model
@@ -78,7 +65,7 @@ def _with_transforms(model: Model, adaptation: fmllr.Adaptation, speech: Trainin
     unadapted, target, scorer = adaptation.unadapted, adaptation.target, model.scorer
     model = _common_transform(unadapted, model, speech)
     unadapted = replace(unadapted, means=unadapted.means + _shifts(unadapted, model, speech))
-    heard = _adapt_and_pool(target, model, speech, adaptation.prior)
+    heard = speech.adapt(model, target, adaptation.prior, rounds=3)
     if gmm := gmm_in(scorer):
         shifts = _shifts(target, model, speech)
         # After MMI the Gaussians are still the target's, and the same shift keeps what MMI taught them.

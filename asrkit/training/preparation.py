@@ -32,7 +32,7 @@ class Material:
     """The utterances that have a transcript and audio, and why the others do not."""
 
     utterances: list[Utterance]
-    survey: sharding.Survey
+    lengths: sharding.AudioLengths
     problems: list[Problem]
 
     @classmethod
@@ -41,8 +41,8 @@ class Material:
         problems, listed = list(corpus.problems) if isinstance(corpus, Corpus) else [], list(corpus)
         require(len({each.id for each in listed}) == len(listed), "each utterance to have its own id")
         problems += [Problem(each.id, "no transcript") for each in listed if each.text is None]
-        survey = sharding.survey([each for each in listed if each.text is not None])
-        material = cls([each for each in listed if each.id in survey.seconds], survey, problems + survey.problems)
+        lengths = sharding.audio_lengths([each for each in listed if each.text is not None])
+        material = cls([each for each in listed if each.id in lengths.seconds], lengths, problems + lengths.problems)
         _need(material.utterances, material.problems)
         return material
 
@@ -92,7 +92,7 @@ def blank_model(
     if lexicon is None:
         lexicon = transcripts.spelled_lexicon(transcripts.words_in(material.scripts(Vocabulary(()), language)))
         _need(lexicon.words, [Problem(material.utterances[0].id, "the transcript has no words")])
-    phones, mfcc = PhoneSet.monophones(lexicon.phone_names), Mfcc.default(material.survey.sample_rate)
+    phones, mfcc = PhoneSet.monophones(lexicon.phone_names), Mfcc.default(material.lengths.sample_rate)
     coefficients = len(mfcc.basis)
     front_end = FrontEnd(mfcc, np.zeros(coefficients, np.float32), DELTA_CONTEXT, delta_matrix(coefficients))
     flat = GmmScorer.single(*np.ones((2, phones.state_count, front_end.dimensions)))
@@ -106,7 +106,7 @@ def prepare(model: Model, material: Material, folder: Path, hold_out: bool) -> P
     model.report_guesses(unknown)
     model = replace(model, lexicon=model.lexicon.extended(model.lexicon_of(unknown).entries()))
     usable, problems = transcripts.pronounceable(material.utterances, scripts, model.lexicon)
-    seconds = material.survey.seconds
+    seconds = material.lengths.seconds
     held = sharding.choose_held_out([each for each, _ in usable], seconds) if hold_out else set()
 
     def make_shards(name: str, takes: Sequence[Take]) -> tuple[list[Shard], list[Problem]]:

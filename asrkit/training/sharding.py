@@ -21,7 +21,7 @@ HELD_OUT_SHARE, HELD_OUT_SECONDS = 0.08, 1500
 _SPEAKERS_TO_SPARE, _UTTERANCES_TO_SPARE = 10, 50
 
 
-class Survey(NamedTuple):
+class AudioLengths(NamedTuple):
     seconds: dict[str, float]
     """Of each utterance that can be read."""
     sample_rate: int
@@ -29,7 +29,7 @@ class Survey(NamedTuple):
     problems: list[Problem]
 
 
-def survey(utterances: Sequence[Utterance]) -> Survey:
+def audio_lengths(utterances: Sequence[Utterance]) -> AudioLengths:
     seconds, narrowband, problems = {}, 0.0, []
     for utterance in utterances:
         try:
@@ -43,7 +43,7 @@ def survey(utterances: Sequence[Utterance]) -> Survey:
             continue
         seconds[utterance.id] = length
         narrowband += length * (sample_rate < 12000)
-    return Survey(seconds, 8000 if narrowband > sum(seconds.values()) / 2 else 16000, problems)
+    return AudioLengths(seconds, 8000 if narrowband > sum(seconds.values()) / 2 else 16000, problems)
 
 
 def choose_held_out(utterances: Sequence[Utterance], seconds: dict[str, float]) -> set[str]:

@@ -64,10 +64,15 @@ class TrainingSpeech:
         front_end = model.front_end if unadapted else None
         return self.sum("Accumulating", _accumulate, tree=model.phones.tree, gmm=gmm or model.gmm, front_end=front_end)
 
-    def adapt(self, model: Model, gmm: GmmScorer, prior: AffineStatistics, rounds: int = 1) -> None:
-        """Improve each speaker's transform and apply it."""
-        work = partial(_adapted, front_end=model.front_end, tree=model.phones.tree, gmm=gmm, prior=prior, rounds=rounds)
-        self.shards = list(parallel_map(work, self.shards, "Adapting"))
+    def adapt(self, model: Model, gmm: GmmScorer, prior: AffineStatistics, rounds: int = 1) -> AffineStatistics:
+        """Improve each speaker's transform and apply it. Returns the statistics of all speakers together."""
+        work = partial(_adapt, front_end=model.front_end, tree=model.phones.tree, gmm=gmm, prior=prior, rounds=rounds)
+        shards, total = [], prior.scaled_to(0)
+        for shard, statistics in parallel_map(work, self.shards, "Adapting"):
+            shards.append(shard)
+            total += statistics
+        self.shards = shards
+        return total
 
     def meet(self, model: Model) -> None:
         """Bring the features and posteriors into step with a model that was trained elsewhere or earlier."""
@@ -95,14 +100,9 @@ def _accumulate(shard: Shard, tree: Tree, gmm: GmmScorer, front_end: FrontEnd | 
     return accumulate(gmm, shard.features, shard.alignment.tied(tree).by_state(), observed)
 
 
-def _adapted(shard: Shard, **arguments: Any) -> Shard:
-    return adapt_shard(shard, **arguments)[0]
-
-
-def adapt_shard(
+def _adapt(
     shard: Shard, front_end: FrontEnd, tree: Tree, gmm: GmmScorer, prior: AffineStatistics, rounds: int
 ) -> tuple[Shard, AffineStatistics]:
-    """Write the adapted features. Also returns the statistics of the shard's speakers together."""
     features, held = shard.unadapted(front_end), shard.alignment.speech(tree)
     transforms, total = [], prior.scaled_to(0)
     for number, frames in enumerate(shard.speaker_frames()):

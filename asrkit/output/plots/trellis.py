@@ -86,15 +86,8 @@ def _trellis(
         raise AsrkitError("the words do not fit this audio")
     arrivals = np.diff(nodes, prepend=-1) != 0
     states = graph.hmm.states[nodes[arrivals]]
-    found = occupy(_chain(states, model.phones.loops[states]), emissions, scale=scale)
+    loops = model.phones.loops[states]
+    found = occupy(StateGraph.chain(states, loops, 1 - loops), emissions, scale=scale)
     occupancies = np.zeros((len(nodes), len(states)))
     occupancies[found.frames, found.nodes] = found.weights
     return graph.contexts[nodes[arrivals]], np.cumsum(arrivals) - 1, occupancies
-
-
-def _chain(states: np.ndarray, loops: np.ndarray) -> StateGraph:
-    """Each state loops or leads to the next."""
-    nodes = np.arange(count := len(states))
-    sources, targets = np.r_[nodes, count, nodes[:-1]], np.r_[nodes, nodes]
-    final = (np.arange(count + 1) == count - 1).astype(np.float64)
-    return StateGraph.from_edges(states, sources, targets, np.r_[loops, 1, 1 - loops[:-1]].astype(np.float64), final)

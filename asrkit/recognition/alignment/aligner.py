@@ -8,7 +8,7 @@ import numpy as np
 
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
-from asrkit.hmm.word_graph import Reading
+from asrkit.hmm.word_graph import PronouncedReading
 from asrkit.language.model import MARKERS
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
@@ -103,7 +103,7 @@ class Aligner:
             for stretch, each in zip(stretches, placements, strict=True)
         )
 
-    def _place_stretch(self, task: tuple[list[list[Reading]], Speech], lexicon: Lexicon) -> Placement:
+    def _place_stretch(self, task: tuple[list[list[PronouncedReading]], Speech], lexicon: Lexicon) -> Placement:
         return place(*task, lexicon, self.model.phones, self._judges[1])
 
 

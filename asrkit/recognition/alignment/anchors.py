@@ -64,9 +64,8 @@ def stretches(cuts: Sequence[Cut], frames: int, tokens: int) -> Iterator[Stretch
             yield Stretch(slice(first.frame, last.frame), slice(first.token, last.token))
             continue
         # With no anchor for so long, only the ends can hold any of the text.
-        bounds = np.linspace(first.frame, last.frame, (last.frame - first.frame) // (LONGEST_FRAMES // 2) + 1).astype(
-            int
-        )
+        pieces = (last.frame - first.frame) // (LONGEST_FRAMES // 2)
+        bounds = np.linspace(first.frame, last.frame, pieces + 1).astype(int)
         middle = (first.token + last.token) // 2
         opening = slice(first.token, min(first.token + _EDGE_TOKENS, middle if last.token < tokens else last.token))
         closing = slice(max(last.token - _EDGE_TOKENS, opening.stop), last.token)

@@ -21,17 +21,16 @@ class Judge:
     def _background(self) -> StateScorer:
         """A GMM with one Gaussian a state finds a frame's best state for a fraction of the work."""
         if not isinstance(gmm := self.scorer, GmmScorer):
-            return gmm
+            return self.scorer
         means = sum_by_state(gmm, gmm.weights[:, None] * gmm.means)
         spreads = gmm.variances + (gmm.means - means[gmm.state_of]) ** 2
         return GmmScorer.single(means, sum_by_state(gmm, gmm.weights[:, None] * spreads))
 
     def scores(self, speech: Speech, states: np.ndarray) -> np.ndarray:
         """(frames, given states) log-likelihoods, less that of the best of all states."""
-        if isinstance(gmm := self.scorer, GmmScorer):
-            scores = gmm.of_states(states).log_likelihoods(speech.features)
+        if isinstance(self.scorer, GmmScorer):
+            scores = self.scorer.of_states(states).log_likelihoods(speech.features)
             best = np.concatenate([block.max(axis=1) for block in score_blocks(self._background, speech.features)])
             return scores - best[:, None]
-        return np.vstack(
-            [block[:, states] - block.max(axis=1, keepdims=True) for block in score_blocks(gmm, speech.features)]
-        )
+        blocks = score_blocks(self.scorer, speech.features)
+        return np.vstack([block[:, states] - block.max(axis=1, keepdims=True) for block in blocks])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
-from asrkit.hmm.word_graph import Reading
+from asrkit.hmm.word_graph import PronouncedReading
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
 from asrkit.text import fold
@@ -36,5 +36,5 @@ class Script:
         written, lacking = [token.written for token in tokens], any(word not in lexicon for word in words)
         return cls(written, spoken, list(filter(None, readings)), lexicon, lacking)
 
-    def choices(self, tokens: slice = slice(None)) -> list[list[Reading]]:
+    def choices(self, tokens: slice = slice(None)) -> list[list[PronouncedReading]]:
         return [[list(map(self.lexicon.variants, reading)) for reading in token] for token in self.readings[tokens]]

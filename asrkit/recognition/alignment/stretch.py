@@ -14,7 +14,7 @@ from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.state_graph import StateGraph, expand
-from asrkit.hmm.word_graph import PAUSE, Reading, WordGraph, word_graph
+from asrkit.hmm.word_graph import PAUSE, PronouncedReading, WordGraph, word_graph
 from asrkit.lexicon import Lexicon
 from asrkit.recognition.alignment.evidence import Judge
 from asrkit.recognition.passes import Speech
@@ -57,7 +57,7 @@ class Placement(NamedTuple):
 
 
 def place(
-    tokens: Sequence[Sequence[Reading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, judge: Judge
+    tokens: Sequence[Sequence[PronouncedReading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, judge: Judge
 ) -> Placement:
     length = len(speech.features)
     if length < STATES_PER_PHONE:
@@ -109,23 +109,15 @@ def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.nd
         pronunciations=np.append(words.pronunciations, np.full(len(firsts), PAUSE)),
         tokens=np.append(words.tokens, lasts),
     )
-    plain = np.zeros(len(pauses))
-    return (
-        graph,
-        np.append(
-            plain, np.where(firsts == lasts, GAP_COST, SKIP_COST + SKIP_PER_TOKEN * np.minimum(lasts - firsts, 7))
-        ),
-        np.append(plain, firsts == lasts) > 0,
-    )
+    is_gap, old_arcs = firsts == lasts, np.zeros(len(pauses))
+    penalties = np.where(is_gap, GAP_COST, SKIP_COST + SKIP_PER_TOKEN * np.minimum(lasts - firsts, 7))
+    return graph, np.append(old_arcs, penalties), np.append(old_arcs, is_gap) > 0
 
 
 def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
     """The standard deviation of the frame at which each phone of a chain of states ends, by forward-backward."""
-    count, nodes = len(chain), np.arange(len(chain))
-    sources, targets = np.concatenate([nodes, nodes[:-1], [count]]), np.concatenate([nodes, nodes[1:], [0]])
-    hmm = StateGraph.from_edges(
-        chain, sources, targets, np.ones(len(sources)), (np.arange(count + 1) == count - 1) * 1.0
-    )
+    count = len(chain)
+    hmm = StateGraph.chain(chain, np.ones(count), np.ones(count))
     found = occupy(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
     leaving = np.maximum(found.weights - found.stays, 0).astype(np.float64)
     mass, total, squares = (
