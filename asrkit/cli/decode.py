@@ -26,7 +26,11 @@ Results = Iterable["Transcript | Problem"]
 @click.option("--no-reject", is_flag=True, help="Always take the grammar's closest phrase.")
 @click.option("--rescore", type=options.EXISTING_FILE, help="A larger ARPA model, to apply to the lattices.")
 @click.option("--lattices", type=options.NEW, help="Also write each lattice into this folder, as HTK SLF.")
-@click.option("--beam", type=click.FloatRange(1, 100), help="Narrower is faster and less accurate.  [default: 11.5]")
+@click.option(
+    "--beam",
+    type=click.FloatRange(1, 100),
+    help="Narrower is faster and less accurate.  [default: 11.5; 13 after `fit` without --fuse]",
+)
 @click.option("--rate", type=click.IntRange(1000), default=16000, help="Of raw 16-bit samples on standard input.")
 @click.option("--partial", is_flag=True, help="With - and JSON: also write partial results.")
 def decode(

@@ -27,6 +27,12 @@ from asrkit.transforms.affine import AffineStatistics
 _MUTE_COST = 1e3
 _FIRST_BEAM, _FEWER_FIRST = 0.7, 5
 """The first search has this share of the beam, and this many times fewer tokens."""
+CLASSIFIER_BEAM = 13.0
+
+
+def usual_beams(model: Model) -> Beams:
+    """A classifier's scores fall off less steeply than a GMM's, so on its own it loses more paths to the beam."""
+    return Beams() if gmm_in(model.scorer) else Beams.of_width(CLASSIFIER_BEAM)
 
 
 @dataclass(frozen=True)

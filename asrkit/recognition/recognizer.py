@@ -19,7 +19,7 @@ from asrkit.parallel import workers
 from asrkit.recognition.decoders import Dictation, build_decoder
 from asrkit.recognition.keywords import Keywords
 from asrkit.recognition.passages import Passage
-from asrkit.recognition.passes import Passes, Speech
+from asrkit.recognition.passes import Passes, Speech, usual_beams
 from asrkit.recognition.rejection import Rival
 from asrkit.recognition.sources import Audio, by_speaker, source_of
 from asrkit.recognition.stream import Stream
@@ -62,7 +62,7 @@ class Recognizer:
 
     def __init__(self, model: Model, grammar: GrammarLike = None, reject: bool = True, beams: Beams | None = None):
         require(beams is None or isinstance(beams, Beams), "`beams` to be a Beams, such as Beams.of_width(10)")
-        self.model, self.reject, self.beams = model, reject, beams or Beams()
+        self.model, self.reject, self.beams = model, reject, beams or usual_beams(model)
         self._dictation = Dictation(model)
         self._own_words: dict[str, list[Entry]] = {}
         self.set_grammar(grammar)
