@@ -151,6 +151,7 @@ class Benchmark:
         axes.plot(*zip(*points, strict=True), "o-", label="asrkit, by beam")
         if "decode" in self.kaldi:
             axes.axvline(self.kaldi["decode"] / seconds, color="grey", linestyle="--", label="Kaldi at its usual beam")
+        axes.margins(0.1)
         axes.set(xlabel="real-time factor on one core", ylabel="WER %", xlim=0)
         axes.legend()
         figure.savefig(self.work / "beams.png")
