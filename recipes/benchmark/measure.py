@@ -39,5 +39,5 @@ def call(work):
 
 
 def report(work, ours, peer=None, theirs=None, note=""):
-    ratio = f"{peer} {theirs:.3g} s: {theirs / ours:.2f} times" if theirs else ""
-    print(f"{work:38}{ours:8.3g} s  {ratio:44}{note}", flush=True)
+    ratio = f"{peer} {theirs:.4g} s: {theirs / ours:.2f} times" if theirs else ""
+    print(f"{work:38}{ours:8.4g} s  {ratio:44}{note}", flush=True)
