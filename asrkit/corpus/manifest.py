@@ -156,8 +156,10 @@ def _records(text: str, skipped: int, delimiter: str, quoting: int, path: Path) 
 
 
 def _swallows_a_row(cell: str, delimiter: str) -> bool:
+    if "\n" not in cell:
+        return False
     parts = cell.lower().replace("\n", delimiter).split(delimiter)
-    return "\n" in cell and any(part.strip().endswith(tuple(AUDIO_SUFFIXES)) for part in parts)
+    return any(part.strip().endswith(tuple(AUDIO_SUFFIXES)) for part in parts)
 
 
 def _check_ids(rows: list[Row], path: Path) -> None:

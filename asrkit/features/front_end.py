@@ -31,11 +31,6 @@ class FrontEnd:
     def dimensions(self) -> int:
         return len(self.projection)
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """The features of one utterance on its own, from samples at `mfcc.sample_rate`."""
-        cepstra = self.mfcc(samples)
-        return self.project(cepstra - MeanStatistics.of(cepstra).mean(self.typical_mean))
-
     def of_speaker(self, cepstra: list[np.ndarray]) -> list[np.ndarray]:
         """The features of utterances that share one mean."""
         first, *others = map(MeanStatistics.of, cepstra)

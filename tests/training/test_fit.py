@@ -134,7 +134,8 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model,
 def test_one_file_with_most_states_unseen_gives_a_finite_fit(name, toy_corpus, model):
     shortest = min(asrkit.read_corpus(toy_corpus), key=lambda each: len(each.text))
     fitted = asrkit.fit([shortest], model, name, components=5000)
-    assert np.isfinite(fitted.scorer.log_likelihoods(model.front_end(shortest.load(16000)))).all()
+    (features,) = model.front_end.of_speaker([model.front_end.mfcc(shortest.load(16000))])
+    assert np.isfinite(fitted.scorer.log_likelihoods(features)).all()
 
 
 def test_refuses_before_any_work(model, toy_model, tmp_path):

@@ -147,6 +147,7 @@ def test_adapting_makes_a_strange_voice_fit_better(toy_corpus, toy_model, tmp_pa
     def fit(model):
         projection = model.front_end.projection
         volume = np.linalg.slogdet(projection @ projection.T)[1] / 2
-        return model.first_scorer.log_likelihoods(model.front_end(samples)).max(axis=1).mean() + volume
+        (features,) = model.front_end.of_speaker([model.front_end.mfcc(samples)])
+        return model.first_scorer.log_likelihoods(features).max(axis=1).mean() + volume
 
     assert fit(adapted) > fit(model) + 1 and recognises_a_new_speaker(adapted, 1.09)

@@ -18,10 +18,10 @@ class Judge:
     """For each frame of speech without text. The right words cost about 1.5, and wrong ones over 10."""
 
     @cached_property
-    def _background(self) -> StateScorer:
+    def _background(self) -> GmmScorer:
         """A GMM with one Gaussian a state finds a frame's best state for a fraction of the work."""
-        if not isinstance(gmm := self.scorer, GmmScorer):
-            return self.scorer
+        gmm = self.scorer
+        assert isinstance(gmm, GmmScorer)
         means = sum_by_state(gmm, gmm.weights[:, None] * gmm.means)
         spreads = gmm.variances + (gmm.means - means[gmm.state_of]) ** 2
         return GmmScorer.single(means, sum_by_state(gmm, gmm.weights[:, None] * spreads))
