@@ -12,7 +12,10 @@ nav:
   - pictures.md
   - cluster.md
   - reference.md
+  - audio.md
   - formats.md
+  - written-forms.md
+  - output.md
   - bundled-model.md
   - results.md
   - performance.md

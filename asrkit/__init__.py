@@ -54,7 +54,7 @@ _HOMES = {
     "train": "training.train",
     "viterbi": "hmm.forward_backward",
     "with_scorer": "training.weighing",
-    "workers": "parallel",
+    "workers": "_core.parallel",
     "write_report": "output.report",
     "write_slf": "lattice.slf",
 }

@@ -11,7 +11,14 @@ class AsrkitError(ValueError):
         super().__init__(place + message)
 
 
-def require(condition: object, what: str) -> None:
-    """Guard arrays on their way to a kernel, which checks no bounds."""
+class UsageError(AsrkitError):
+    """A call is wrong in itself, such as one with an option that does not apply. Commands then exit with 2."""
+
+
+def require(condition: object, message: str) -> None:
+    """Raise an AsrkitError with the message, which is a plain sentence, unless the condition holds.
+
+    Kernels check no bounds, so this guards every array on its way to one.
+    """
     if not condition:
-        raise AsrkitError(f"expected {what}")
+        raise AsrkitError(message)

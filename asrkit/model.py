@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
+from asrkit._core.progress import log, some
+from asrkit._core.storage import load_record, save_record
 from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
-from asrkit.language.letters import spelling
-from asrkit.language.model import MARKERS, LanguageModel
-from asrkit.language.pronunciation import PronunciationModel
+from asrkit.language.automaton import MARKERS, LanguageModel
+from asrkit.language.g2p.joint_sequence import PronunciationModel
+from asrkit.language.g2p.letters import spelling
 from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.progress import log, some
 from asrkit.scorers.fusion import gmm_in
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.protocol import StateScorer
-from asrkit.storage import load_record, save_record
 from asrkit.text import fold
 from asrkit.text.spoken import spoken_forms
 from asrkit.transforms.affine import AffineStatistics
@@ -81,6 +81,10 @@ class Model:
     def first_scorer(self) -> StateScorer:
         """The one for speech that has not been adapted."""
         return self.adaptation.unadapted if self.adaptation else self.scorer
+
+    @property
+    def sample_rate(self) -> int:
+        return self.front_end.mfcc.sample_rate
 
     @property
     def frame_seconds(self) -> float:

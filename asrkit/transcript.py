@@ -32,6 +32,8 @@ class Word:
     start_uncertainty: float | None = None
     end_uncertainty: float | None = None
     phones: tuple[Phone, ...] | None = None
+    channel: int | None = None
+    """The channel that the word was heard on, counted from 1, if the channels were recognised one by one."""
 
     def shifted(self, seconds: float) -> "Word":
         if self.start is None or self.end is None or not seconds:
@@ -60,6 +62,8 @@ class Transcript:
     """False for a stream's partial result, which may still change."""
     lattice: Any = field(default=None, repr=False, compare=False)
     """From recognition: the `asrkit.lattice.Lattice` of rival words."""
+    channel: int | None = None
+    """The channel of the recording that was heard, counted from 1. None is the mix of all channels."""
 
     @property
     def source(self) -> str:
@@ -69,6 +73,14 @@ class Transcript:
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
+
+    def by_channel(self) -> list["Transcript"]:
+        """One transcript for each channel that has words of its own, or else just this transcript."""
+        channels = sorted({word.channel for word in self.words if word.channel is not None})
+        return [
+            replace(self, words=tuple(word for word in self.words if word.channel == channel), channel=channel)
+            for channel in channels
+        ] or [self]
 
     def _repr_html_(self) -> str:
         """For notebooks, whose MathJax would read dollar signs but for the classes."""

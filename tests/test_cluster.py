@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 import asrkit
+from asrkit._core.parallel import parallel_map
 from asrkit.cli import main
-from asrkit.parallel import parallel_map
 
 
 @pytest.fixture

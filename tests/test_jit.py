@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 KERNEL = """
-from asrkit.jit import kernel
+from asrkit._core.jit import kernel
 
 @kernel
 def double(number):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import asrkit
-from asrkit.storage import cached, digest
+from asrkit._core.storage import cached, digest
 from tests.toys import RATE, WORDS, speak
 
 SAMPLES = speak(WORDS, np.random.default_rng(0))[0]
@@ -66,7 +66,7 @@ def test_a_folder_of_something_else_is_refused(toy_model, tmp_path, name):
 
 
 def test_a_compact_model_keeps_three_digits(toy_model, tmp_path, monkeypatch):
-    monkeypatch.setattr("asrkit.storage.records._WORTH_NARROWING", 10)
+    monkeypatch.setattr("asrkit._core.storage.records._WORTH_NARROWING", 10)
     model = asrkit.Model.load(toy_model)
     model.save(tmp_path, compact=True)
     np.testing.assert_allclose(asrkit.Model.load(tmp_path).gmm.variances, model.gmm.variances, rtol=1e-3)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from asrkit.parallel import map_reduce, parallel_map, workers
+from asrkit._core.parallel import map_reduce, parallel_map, workers
 
 
 @pytest.mark.parametrize("count", [1, 5, 1000])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from asrkit.ragged import distinct, gather_rows, join, offsets_of
+from asrkit._core.ragged import distinct, gather_rows, join, offsets_of
 
 
 def test_join_finds_every_equal_pair():

@@ -229,7 +229,7 @@ def test_a_read_only_install_and_home(tmp_path):
     code = """if True:
         import numpy, asrkit
         from asrkit.lexicon import Entry, Lexicon
-        from asrkit.storage import cached
+        from asrkit._core.storage import cached
         lexicon = cached("key", [Lexicon], lambda: Lexicon.from_entries([Entry("a", ("A",))]))
         print(asrkit.__file__, lexicon.words, asrkit.viterbi(numpy.eye(2), [0.5] * 2, [[0.5] * 2] * 2)[1])
     """

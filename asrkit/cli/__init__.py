@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from asrkit._core.progress import log
 from asrkit.errors import AsrkitError
-from asrkit.progress import log
 
 COMMANDS = (
     "decode",

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from asrkit._core.progress import log
 from asrkit.cli import options
 from asrkit.cli.results import Listening, listening_options
-from asrkit.progress import log
 
 
 @click.command()
@@ -24,10 +24,10 @@ def align(text: Path | None, phones: bool, report: Path | None, **given: Any) ->
         raise click.UsageError("--text goes with one audio file")
     if report and run.output and report.resolve() == Path(run.output).resolve():
         raise click.UsageError("--report and -o name the same file")
+    from asrkit._core.parallel import workers
     from asrkit.output import refuse_overwrite
     from asrkit.output.doubts import Doubts
     from asrkit.output.report import write_report
-    from asrkit.parallel import workers
 
     corpus = run.corpus(transcripts=True, text=text)
     protected, doubts = run.protected(*corpus.files), Doubts(corpus)

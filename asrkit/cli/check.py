@@ -28,11 +28,11 @@ def check(
 
     The exit status is 1 if there are any. Unknown words are listed, but are not problems.
     """
+    from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.corpus.survey import survey
     from asrkit.lexicon import read_lexicon
     from asrkit.output import print_lines
-    from asrkit.parallel import workers
 
     pronunciations = read_lexicon(lexicon, encoding) if lexicon else None
     with workers(jobs):

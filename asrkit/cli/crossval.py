@@ -60,11 +60,11 @@ def crossval(
     features, units, frames, passes, directions, penalty and components, as for `fit`. The estimator gmm is
     the trained model. Each fold chooses among them on a fifth of its training speech.
     """
+    from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.language import read_arpa, read_grammar
     from asrkit.lexicon import read_lexicon
     from asrkit.output import print_lines
-    from asrkit.parallel import workers
     from asrkit.training.crossval import cross_validate
 
     with workers(jobs, scheduler):

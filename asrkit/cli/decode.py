@@ -1,8 +1,7 @@
 """`asrkit decode`"""
 
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from asrkit.cli import options
+from asrkit.cli.live import streamed
 from asrkit.cli.results import Listening, listening_options
 
 if TYPE_CHECKING:
     from asrkit.corpus import Problem
-    from asrkit.recognition.recognizer import Recognizer
     from asrkit.transcript import Transcript
 
 Results = Iterable["Transcript | Problem"]
@@ -50,8 +49,8 @@ def decode(
         raise click.UsageError("- cannot be combined with other inputs, or with --rescore")
     if grammar and rescore:
         raise click.UsageError("--rescore applies to a language model, not to a --grammar")
+    from asrkit._core.parallel import workers
     from asrkit.language import read_arpa, read_grammar
-    from asrkit.parallel import workers
     from asrkit.search import Beams
 
     corpus = None if streaming else run.corpus()
@@ -60,28 +59,11 @@ def decode(
     protected = run.protected(*(corpus.files if corpus else ()), grammar, rescore)
     with workers(run.jobs, run.scheduler):
         if corpus is None:
-            results = _streamed(recognizer, rate, run.channel, partial)
+            results = streamed(recognizer, rate, run.channel, partial)
         else:
             larger = read_arpa(rescore, run.encoding) if rescore else None
             results = chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger))
         sys.exit(run.write(_saving_lattices(results, lattices) if lattices else results, protected, "text"))
-
-
-def _streamed(recognizer: "Recognizer", raw_rate: int, channel: int | None, partial: bool) -> Results:
-    from asrkit.audio import read_stream
-
-    rate = recognizer.model.front_end.mfcc.sample_rate
-    stream = recognizer.stream(rate)
-
-    def results() -> Iterator["Transcript"]:
-        try:
-            for chunk in read_stream(sys.stdin.buffer, rate, raw_rate, channel):
-                yield from stream.feed(chunk)
-        except KeyboardInterrupt:  # the usual way to stop a microphone
-            pass
-        yield from stream.finish()
-
-    return (replace(result, id="stdin") for result in results() if result.final or partial)
 
 
 def _saving_lattices(results: Results, path: Path) -> Results:

@@ -45,9 +45,9 @@ def fit(
     The new model keeps the states, the lexicon, the language model and the speaker adaptation. Settings
     that are left out suit the amount of speech, or are chosen on held-out speakers.
     """
+    from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.model import BUNDLED, Model
-    from asrkit.parallel import workers
     from asrkit.training.fit import check_saveable, fit
 
     check_saveable(estimator)

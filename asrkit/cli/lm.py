@@ -42,8 +42,8 @@ def lm(
     encoding: str,
 ) -> None:
     """Estimate an n-gram language model from text, or prune, mix or test one."""
+    from asrkit._core.progress import log, progress
     from asrkit.language import estimate, interpolate, perplexity, prune, read_arpa, read_sentences, write_arpa
-    from asrkit.progress import log, progress
     from asrkit.text import read_lines
 
     if bool(texts) == bool(base):

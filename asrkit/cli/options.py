@@ -40,9 +40,9 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
 @contextmanager
 def writing_model(output: Path, *inputs: Path | None) -> Iterator[Path]:
     """Refuse a bad destination before any work. Gives a work folder beside it, which success removes."""
+    from asrkit._core.progress import log
+    from asrkit._core.storage import check_destination
     from asrkit.output import refuse_overwrite
-    from asrkit.progress import log
-    from asrkit.storage import check_destination
     from asrkit.training.checkpoints import remove_work_folder
 
     check_destination(output)

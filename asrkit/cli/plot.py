@@ -133,10 +133,10 @@ def regions(
     jobs: int | None,
 ) -> None:  # fmt: skip
     """A GMM classifier's regions for three or more phones of a corpus."""
+    from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.output import refuse_overwrite
     from asrkit.output.plots import plot_phone_regions, save_figure
-    from asrkit.parallel import workers
     from asrkit.recognition.recognizer import load
 
     speech = read_inputs([corpus], encoding=encoding)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asrkit._core.progress import log
 from asrkit.cli import options
-from asrkit.progress import log
 
 if TYPE_CHECKING:
     from asrkit.corpus import Corpus, Problem

@@ -18,7 +18,7 @@ from asrkit.cli.results import Listening, listening_options
 )  # fmt: skip
 def spot(keywords: tuple[str, ...], false_alarms: float, **given: Any) -> None:
     """Find keywords, and when they were said. The usual format is JSON."""
-    from asrkit.parallel import workers
+    from asrkit._core.parallel import workers
 
     run = Listening(**given)
     corpus, recognizer = run.corpus(), run.recognizer()

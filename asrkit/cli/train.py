@@ -34,10 +34,10 @@ def train(
     Without --lexicon words are pronounced as they are spelled, and without --lm the transcripts make one.
     If training is interrupted, the same command resumes it.
     """
+    from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.language import read_arpa
     from asrkit.lexicon import read_lexicon
-    from asrkit.parallel import workers
     from asrkit.training.train import train
 
     with options.writing_model(output) as work, workers(jobs, scheduler):

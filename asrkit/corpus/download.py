@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
+from asrkit._core.progress import log, progress
 from asrkit.errors import AsrkitError
-from asrkit.progress import log, progress
 
 _CHUNK = 2**20
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError)

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from asrkit._core.progress import log
 from asrkit.corpus.kaldi import read_kaldi_texts
 from asrkit.corpus.manifest import is_manifest, names_audio
 from asrkit.corpus.reader import read_corpus
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError
 from asrkit.evaluation import read_texts
-from asrkit.progress import log
 from asrkit.text import id_field
 
 Texts = dict[str, str]

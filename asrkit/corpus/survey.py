@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit._core.parallel import parallel_map
 from asrkit.audio import audio_info
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
-from asrkit.parallel import parallel_map
 from asrkit.text import Token, fold, spoken_forms
 
 SECONDS_PER_PHONE = 0.03

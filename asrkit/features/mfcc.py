@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.jit import kernel
 from asrkit.errors import require
-from asrkit.jit import kernel
 
 _FRAMES_AT_ONCE = 128  # their spectra stay in the processor's cache
 _DECIBEL = np.log(10) / 10

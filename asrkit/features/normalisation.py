@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.parallel import Additive
+from asrkit._core.parallel import Additive
 
 LOUD_RANGE = 33.0
 """How far below the loudest frame's C0 a frame still counts: 30 dB with 23 bands."""

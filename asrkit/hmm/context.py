@@ -4,8 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 SILENCE, SILENCE_NAME = 0, "<sil>"
-STATES_PER_PHONE = 3
-"""Left to right, with self-loops and no skips. Silence too."""
 
 LEFT, CENTRE, RIGHT, POSITION, PART = range(5)
 """The fields: three phones, the centre's position in its word, and which of its states this is."""
@@ -15,11 +13,13 @@ _BITS = 12
 MOST_PHONES = 1 << _BITS
 
 
-def pack(left: ArrayLike, centre: ArrayLike, right: ArrayLike, position: ArrayLike) -> np.ndarray:
+def pack(
+    left: ArrayLike, centre: ArrayLike, right: ArrayLike, position: ArrayLike, states_per_phone: int
+) -> np.ndarray:
     """The contexts of each phone's states, in a new last axis. Silence has no neighbours."""
     left, centre, right, position = (np.asarray(part, np.int64) for part in (left, centre, right, position))
     phone = left << _BITS * LEFT | centre << _BITS * CENTRE | right << _BITS * RIGHT | position << _BITS * POSITION
-    return (phone * (centre != SILENCE))[..., None] | np.arange(STATES_PER_PHONE) << _BITS * PART
+    return (phone * (centre != SILENCE))[..., None] | np.arange(states_per_phone) << _BITS * PART
 
 
 def field(contexts: np.ndarray, which: int | np.ndarray) -> np.ndarray:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit import lanes
-from asrkit.jit import kernel, plain, step
-from asrkit.lanes import WIDTH
+from asrkit._core import simd
+from asrkit._core.jit import kernel, plain, step
+from asrkit._core.simd import WIDTH
 from asrkit.scorers.gmm import GmmScorer, PackedMixtures, aligned_rows, load_block, score_state
 from asrkit.scorers.protocol import StateScorer, score_blocks
 
@@ -61,5 +61,5 @@ def emission(emissions: Emissions, scratch: Scratch, t: int, state: int) -> floa
     row = state * scratch.depth + (block & scratch.depth - 1)
     if scratch.scored_blocks[row] != block:
         scratch.scored_blocks[row] = block
-        lanes.store(scratch.scores, row, score_state(emissions.mixtures, state, scratch.blocks[block], scratch.shares))
+        simd.store(scratch.scores, row, score_state(emissions.mixtures, state, scratch.blocks[block], scratch.shares))
     return scratch.scores[row, t % WIDTH]

@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit._core.jit import kernel, step
 from asrkit.errors import AsrkitError, require
 from asrkit.hmm.emissions import Emissions, emission, new_scratch
 from asrkit.hmm.state_graph import StateGraph
-from asrkit.jit import kernel, step
 
 WIDEST_BEAM = 650.0  # e^-beam must be a normal float64
 _NEGLIGIBLE = 1e-9

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.progress import log
 from asrkit.errors import AsrkitError, require
 from asrkit.hmm.context import MOST_PHONES, SILENCE, SILENCE_NAME
 from asrkit.hmm.tree import Tree
 from asrkit.lexicon import Lexicon
-from asrkit.progress import log
 
 USUAL_LOOP = 0.65
 
@@ -39,10 +39,15 @@ class PhoneSet:
         require(((self.loops > 0) & (self.loops < 1)).all(), "self-loops to be probabilities")
 
     @classmethod
-    def monophones(cls, names: tuple[str, ...]) -> Self:
+    def monophones(cls, names: tuple[str, ...], states_per_phone: int = 3) -> Self:
         names = (SILENCE_NAME, *(name for name in names if name != SILENCE_NAME))
-        tree = Tree.without_questions(base_groups(names))
+        tree = Tree.without_questions(base_groups(names), states_per_phone)
         return cls(names, tree, np.full(tree.state_count, USUAL_LOOP, np.float32))
+
+    @property
+    def states_per_phone(self) -> int:
+        """The topology: every phone, and silence, is this many states in a row, each with a self-loop."""
+        return self.tree.states_per_phone
 
     @property
     def state_count(self) -> int:

@@ -4,12 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.ragged import gather_rows, join, offsets_by_row, offsets_of, row_of_each
 from asrkit.errors import require
-from asrkit.hmm.context import MOST_PHONES, SILENCE, STATES_PER_PHONE, pack, positions_in_words
+from asrkit.hmm.context import MOST_PHONES, SILENCE, pack, positions_in_words
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.word_graph import PAUSE, WordGraph
 from asrkit.lexicon import Lexicon
-from asrkit.ragged import gather_rows, join, offsets_by_row, offsets_of, row_of_each
 
 
 class StateGraph(NamedTuple):
@@ -91,7 +91,7 @@ def expand(
     left = before[lefts[with_both]] % MOST_PHONES
     right = after[rights] % MOST_PHONES
     phone = phones[copied]
-    contexts = pack(left, phone, right, positions_in_words(offsets)[copied])
+    contexts = pack(left, phone, right, positions_in_words(offsets)[copied], phone_set.states_per_phone)
     states = phone_set.tree.states(contexts)
     loops = phone_set.loops[states].astype(np.float64)
     nodes = np.arange(states.size).reshape(states.shape)
@@ -109,7 +109,7 @@ def expand(
     closing = np.isin(targets[copied], words.finals) & (right == SILENCE)
     final[nodes[closing, -1]] = 1 - loops[closing, -1]
     origins, ends, probabilities = (np.concatenate(column, axis=None) for column in zip(*edges, strict=True))
-    copied = np.repeat(copied, STATES_PER_PHONE)
+    copied = np.repeat(copied, phone_set.states_per_phone)
     hmm = StateGraph.from_edges(states.ravel(), origins, ends, probabilities, final)
     return TranscriptGraph(hmm, contexts.ravel(), row_of_each(offsets)[copied], copied)
 

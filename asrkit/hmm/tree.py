@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.ragged import are_indices
 from asrkit.errors import require
-from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, SILENCE, STATES_PER_PHONE, field
-from asrkit.ragged import are_indices
+from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, SILENCE, field
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class Tree:
     """Links are node numbers, or `~state` for a leaf."""
 
     roots: np.ndarray
-    """(phones, STATES_PER_PHONE) links."""
+    """(phones, states per phone) links."""
     fields: np.ndarray
     """The field of the context that each node asks about."""
     answers: np.ndarray
@@ -26,7 +26,7 @@ class Tree:
 
     def __post_init__(self) -> None:
         nodes = len(self.fields)
-        require(self.roots.shape[1:] == (STATES_PER_PHONE,) and self.fields.ndim == 1, "a root for each state")
+        require(self.roots.ndim == 2 and self.roots.size and self.fields.ndim == 1, "a root for each state")
         require(self.answers.shape == (nodes, max(len(self.roots), ALONE + 1)), "an answer for each phone")
         require(self.answers.dtype == bool, "answers to be yes or no")
         require(self.children.shape == (nodes, 2) and are_indices(self.fields, POSITION + 1), "whole questions")
@@ -35,11 +35,15 @@ class Tree:
         require(((self.children < 0) | (self.children > np.arange(nodes)[:, None])).all(), "a tree with no loop")
 
     @classmethod
-    def without_questions(cls, groups: np.ndarray) -> Self:
+    def without_questions(cls, groups: np.ndarray, states_per_phone: int) -> Self:
         """Monophones, where phones with the same number in `groups` share their states."""
-        states = groups[:, None] * STATES_PER_PHONE + np.arange(STATES_PER_PHONE)
+        states = groups[:, None] * states_per_phone + np.arange(states_per_phone)
         answers = np.zeros((0, max(len(groups), ALONE + 1)), bool)
         return cls(~states.astype(np.int32), np.zeros(0, np.int32), answers, np.zeros((0, 2), np.int32))
+
+    @property
+    def states_per_phone(self) -> int:
+        return self.roots.shape[1]
 
     @property
     def state_count(self) -> int:

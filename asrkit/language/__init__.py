@@ -1,15 +1,15 @@
 """Which words may follow which, from n-grams or a grammar, and how unknown words may sound."""
 
-from asrkit.language.arpa import read_arpa, write_arpa
-from asrkit.language.estimation import estimate
-from asrkit.language.evaluation import Perplexity, perplexity
-from asrkit.language.grammar import Grammar, read_grammar
-from asrkit.language.interpolation import interpolate, unigram_model
-from asrkit.language.letters import spelling
-from asrkit.language.model import LanguageModel
-from asrkit.language.pronunciation import PronunciationModel
-from asrkit.language.pruning import prune
-from asrkit.language.sentences import read_sentences
+from asrkit.language.automaton import LanguageModel
+from asrkit.language.g2p.joint_sequence import PronunciationModel
+from asrkit.language.g2p.letters import spelling
+from asrkit.language.grammar.grammar import Grammar, read_grammar
+from asrkit.language.ngram.arpa import read_arpa, write_arpa
+from asrkit.language.ngram.interpolation import interpolate, unigram_model
+from asrkit.language.ngram.kneser_ney import estimate
+from asrkit.language.ngram.perplexity import Perplexity, perplexity
+from asrkit.language.ngram.pruning import prune
+from asrkit.language.ngram.sentences import read_sentences
 
 __all__ = [
     "Grammar",

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from asrkit.jit import kernel, step
+from asrkit._core.jit import kernel, step
 from asrkit.lattice.paths import NO_WORD, Graph, best_arcs, costs_from_start
 
 Slot = list[tuple[int, float]]

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.ragged import are_indices
 from asrkit.errors import require
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.language.model import LanguageModel
+from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import confusion, paths, rescoring
 from asrkit.lattice.paths import NO_WORD
-from asrkit.ragged import are_indices
 from asrkit.transcript import Word
 
 ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")

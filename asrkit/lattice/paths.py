@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.jit import kernel
-from asrkit.ragged import offsets_by_row
+from asrkit._core.jit import kernel
+from asrkit._core.ragged import offsets_by_row
 from asrkit.text import fold
 
 NO_WORD = -1

@@ -6,10 +6,10 @@ from math import inf
 
 import numpy as np
 
+from asrkit._core.ragged import offsets_by_row
 from asrkit.errors import AsrkitError
-from asrkit.language.model import END, UNKNOWN, LanguageModel
+from asrkit.language.automaton import END, UNKNOWN, LanguageModel
 from asrkit.lattice.paths import NO_WORD, Graph
-from asrkit.ragged import offsets_by_row
 
 
 def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tuple[np.ndarray, ...]:

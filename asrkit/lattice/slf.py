@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit._core.storage import atomic_write
 from asrkit.errors import AsrkitError
 from asrkit.lattice.lattice import NO_WORD, Lattice, Weights
-from asrkit.storage import atomic_write
 from asrkit.text import read_lines
 
 _FIELD = re.compile(

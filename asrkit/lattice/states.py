@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.hmm.context import SILENCE, STATES_PER_PHONE, pack, positions_in_words
+from asrkit._core.jit import kernel
+from asrkit._core.ragged import distinct, offsets_of, row_of_each
+from asrkit.hmm.context import SILENCE, pack, positions_in_words
 from asrkit.hmm.emissions import Emissions, emission, new_scratch
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.state_graph import phones_of
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.jit import kernel
 from asrkit.lattice.lattice import Lattice
 from asrkit.lexicon import Lexicon
-from asrkit.ragged import distinct, offsets_of, row_of_each
 
 
 class ArcPaths(NamedTuple):
@@ -54,11 +54,12 @@ def align_arcs(
     left[offsets[:-1]], right[offsets[1:] - 1] = before[arcs], after[arcs]
     positions = positions_in_words(offsets)
     examples, kinds = distinct(left, phones, right, positions)
-    chains = phone_set.tree.states(pack(left[examples], phones[examples], right[examples], positions[examples]))[kinds]
+    contexts = pack(left[examples], phones[examples], right[examples], positions[examples], phone_set.states_per_phone)
+    chains = phone_set.tree.states(contexts)[kinds]
     path_offsets, loops = offsets_of(lengths[arcs]), phone_set.loops.astype(np.float64)
     costs, states = _align(
         emissions,
-        offsets * STATES_PER_PHONE,
+        offsets * phone_set.states_per_phone,
         chains.ravel(),
         starts[arcs],
         path_offsets,

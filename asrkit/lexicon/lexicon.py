@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.ragged import are_indices, are_offsets, gather_rows, offsets_of, row_of_each
 from asrkit.errors import require
-from asrkit.ragged import are_indices, are_offsets, gather_rows, offsets_of, row_of_each
 from asrkit.text import Vocabulary
 
 

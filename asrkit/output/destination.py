@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from asrkit._core.storage import atomic_write
 from asrkit.audio import AUDIO_SUFFIXES
 from asrkit.errors import AsrkitError
-from asrkit.storage import atomic_write
 from asrkit.text import fold
 
 _UNSAFE = re.compile(r'^\.|^$|[\x00-\x1f\\:*?"<>|\ud800-\udfff]')

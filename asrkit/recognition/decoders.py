@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from asrkit._core.progress import log, some
+from asrkit._core.storage import cached, digest
 from asrkit.errors import AsrkitError
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
-from asrkit.language.model import MARKERS, LanguageModel
+from asrkit.language.automaton import MARKERS, LanguageModel
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
-from asrkit.progress import log, some
 from asrkit.search import Decoder
 from asrkit.search.look_ahead import RankedModel
 from asrkit.search.network import Network, Seams
-from asrkit.storage import cached, digest
 from asrkit.text import fold
 
 MANY_WORDS = 5000

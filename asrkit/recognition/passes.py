@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asrkit.hmm.context import STATES_PER_PHONE
 from asrkit.hmm.emissions import Emissions
 from asrkit.lattice import Lattice
 from asrkit.lattice.states import ArcPaths, align_arcs
@@ -113,7 +112,7 @@ class Passes:
             lattice = self.decoder.decode(
                 self.scores(scorer or model.scorer, speech), model.weights, beams, model.frame_seconds
             )
-            if lattice.complete or len(speech.features) < STATES_PER_PHONE:
+            if lattice.complete or len(speech.features) < model.phones.states_per_phone:
                 break
         return lattice
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from asrkit._core.parallel import workers
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError, require
 from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
 from asrkit.lexicon import Entry, Lexicon, read_lexicon
 from asrkit.model import Model
-from asrkit.parallel import workers
 from asrkit.recognition.decoders import Dictation, build_decoder
 from asrkit.recognition.keywords import Keywords
 from asrkit.recognition.passages import Passage

@@ -10,11 +10,11 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from asrkit._core.parallel import parallel_map
 from asrkit.audio import as_samples
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.features import Mfcc
-from asrkit.parallel import parallel_map
 from asrkit.recognition.passages import Passage, passages
 from asrkit.transcript import Transcript
 
@@ -34,6 +34,7 @@ class Samples:
     text: str | None = None
     id = recording = speaker = ""
     start = 0.0
+    channel = None
 
     def blocks(self, sample_rate: int) -> Iterator[np.ndarray]:
         samples = as_samples(self.samples, self.sample_rate, sample_rate)

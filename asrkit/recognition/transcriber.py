@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from asrkit._core.parallel import parallel_map
 from asrkit.corpus import Problem
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lattice import Lattice
-from asrkit.parallel import parallel_map
 from asrkit.recognition.passages import Passage
 from asrkit.recognition.passes import Passes, Speech
 from asrkit.recognition.rejection import Rival, is_noise
@@ -96,4 +96,5 @@ def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:
         source.speaker,
         tags=tuple(tag for part in parts for tag in part.tags),
         lattice=parts[0].lattice and Lattice.chain([part.lattice for part in parts]).shifted(source.start),
+        channel=source.channel,
     )

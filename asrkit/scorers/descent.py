@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from asrkit.progress import progress
+from asrkit._core.progress import progress
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 

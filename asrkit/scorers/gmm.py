@@ -2,7 +2,7 @@
 
     log p(x | state) = log Σ_g exp(c_g − Σ_d (a_gd x_d − b_gd)²),   a = 1 / (σ √2),  b = a μ
 
-The kernels score `lanes.WIDTH` frames at once, which keeps the sums in registers, and lets a caller score
+The kernels score `simd.WIDTH` frames at once, which keeps the sums in registers, and lets a caller score
 only the states that it needs.
 """
 
@@ -12,11 +12,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit import lanes
+from asrkit._core import simd
+from asrkit._core.jit import kernel, plain, step
+from asrkit._core.ragged import are_offsets, gather_rows, offsets_of, row_of_each
+from asrkit._core.simd import WIDTH, Lanes
 from asrkit.errors import require
-from asrkit.jit import kernel, plain, step
-from asrkit.lanes import WIDTH, Lanes
-from asrkit.ragged import are_offsets, gather_rows, offsets_of, row_of_each
 
 
 class PackedMixtures(NamedTuple):
@@ -123,21 +123,21 @@ def load_block(features: np.ndarray, first: int, block: np.ndarray) -> None:
 def score_state(mixtures: PackedMixtures, state: int, block: np.ndarray, shares: np.ndarray) -> Lanes:
     """The log-likelihoods of a block. `shares` is left proportional to each Gaussian's posterior."""
     first, count = mixtures.offsets[state], mixtures.offsets[state + 1] - mixtures.offsets[state]
-    best = lanes.splat(-np.inf)
+    best = simd.splat(-np.inf)
     for g in range(count):
         slopes = mixtures.slopes[first + g]
-        score = lanes.splat(mixtures.constants[first + g])
+        score = simd.splat(mixtures.constants[first + g])
         for d in range(len(block)):
-            z = lanes.load(block, d) * slopes[2 * d] - slopes[2 * d + 1]
+            z = simd.load(block, d) * slopes[2 * d] - slopes[2 * d + 1]
             score -= z * z
-        lanes.store(shares, g, score)
-        best = lanes.maximum(best, score)
-    total = lanes.splat(0.0)
+        simd.store(shares, g, score)
+        best = simd.maximum(best, score)
+    total = simd.splat(0.0)
     for g in range(count):
-        share = lanes.exp(lanes.load(shares, g) - best)
-        lanes.store(shares, g, share)
+        share = simd.exp(simd.load(shares, g) - best)
+        simd.store(shares, g, share)
         total += share
-    return best + lanes.log(total)
+    return best + simd.log(total)
 
 
 _TILE = 16  # states whose scores fill one cache line of a frame
@@ -152,7 +152,7 @@ def _score_all(mixtures: PackedMixtures, features: np.ndarray, scores: np.ndarra
         for state in range(0, states, _TILE):
             count = min(_TILE, states - state)
             for s in range(count):
-                lanes.store(tile, s, score_state(mixtures, state + s, block, shares))
+                simd.store(tile, s, score_state(mixtures, state + s, block, shares))
             for lane in range(min(WIDTH, frames - first)):
                 row = scores[first + lane, state : state + count]
                 for s in range(count):

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asrkit import lanes
+from asrkit._core import simd
+from asrkit._core.jit import kernel, plain, step
+from asrkit._core.parallel import Additive
+from asrkit._core.ragged import are_indices
+from asrkit._core.simd import WIDTH
 from asrkit.errors import require
-from asrkit.jit import kernel, plain, step
-from asrkit.lanes import WIDTH
-from asrkit.parallel import Additive
-from asrkit.ragged import are_indices
 from asrkit.scorers.gmm import GmmScorer, PackedMixtures, aligned_rows, score_state
 from asrkit.scorers.posteriors import Posteriors
 
@@ -82,14 +82,14 @@ def _accumulate(
     while first < len(posteriors.states):
         filled, state = _gather(features, posteriors, first, block), posteriors.states[first]
         gaussian, size = mixtures.offsets[state], mixtures.offsets[state + 1] - mixtures.offsets[state]
-        lanes.store(scores, 0, score_state(mixtures, state, block, shares))
+        simd.store(scores, 0, score_state(mixtures, state, block, shares))
         for lane in range(filled):
             log_likelihood += posteriors.weights[first + lane] * scores[0, lane]
-        total = lanes.splat(0.0)
+        total = simd.splat(0.0)
         for g in range(size):
-            total += lanes.load(shares, g)
+            total += simd.load(shares, g)
         for g in range(size):
-            lanes.store(scores, 1, lanes.load(shares, g) / total)
+            simd.store(scores, 1, simd.load(shares, g) / total)
             held = 0
             for lane in range(filled):  # without a branch, which would be hard to predict
                 lanes_held[held] = lane

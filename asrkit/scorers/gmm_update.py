@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asrkit.ragged import offsets_by_row
+from asrkit._core.ragged import offsets_by_row
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_statistics import GmmStatistics
 

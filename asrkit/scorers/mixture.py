@@ -13,8 +13,8 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.ragged import are_offsets, offsets_of
 from asrkit.errors import require
-from asrkit.ragged import are_offsets, offsets_of
 
 COVARIANCES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "spherical": lambda variances, _: np.broadcast_to(variances.mean(axis=1, keepdims=True), variances.shape),

@@ -16,8 +16,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
+from asrkit._core.parallel import Additive
 from asrkit.errors import require
-from asrkit.parallel import Additive
 from asrkit.scorers.layers import Layer
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit._core.jit import kernel, step
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.jit import kernel, step
 from asrkit.search.look_ahead import follow, look_ahead
 from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, NAMES_WORDS
 from asrkit.search.workspace import (

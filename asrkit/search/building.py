@@ -1,13 +1,14 @@
 """Building the search network, one kind of part at a time for all words at once."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from asrkit._core.ragged import distinct, join, offsets_by_row
 from asrkit.hmm.context import ALONE, FINAL, INITIAL, INTERNAL, LEFT, MOST_PHONES, RIGHT, SILENCE, pack
 from asrkit.hmm.tree import Tree
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.ragged import distinct, join, offsets_by_row
 from asrkit.search.network import (
     AFTER_PAUSE,
     ARC,
@@ -50,6 +51,7 @@ class _Builder:
         self.as_left, self.as_right = tree.look_alikes(LEFT), tree.look_alikes(RIGHT)
         self.lefts = np.union1d(self.as_left if extensible else self.as_left[phones[offsets[1:] - 1]], SILENCE)
         self.rights = np.union1d(self.as_right if extensible else self.as_right[phones[offsets[:-1]]], SILENCE)
+        self.pack = partial(pack, states_per_phone=tree.states_per_phone)
         self.everything = len(self.lengths) + 1
         self.count = 0
         self.new_nodes: list[tuple[np.ndarray, ...]] = []
@@ -60,7 +62,7 @@ class _Builder:
 
     def build(self) -> tuple[Network, Seams]:
         start, after_pause = self.add_junctions(np.array([AFTER_PAUSE, AFTER_PAUSE]))
-        pause = self.add_phones(np.zeros(1, int), pack([0], [SILENCE], [0], [0]))
+        pause = self.add_phones(np.zeros(1, int), self.pack([0], [SILENCE], [0], [0]))
         self.entrances.append((pause.first, np.array([PAUSE])))
         self.exits.append((np.array([start]), np.array([PAUSE])))
         for junction in (start, after_pause):
@@ -124,7 +126,7 @@ class _Builder:
         junctions = self.add_junctions(np.full(len(examples), PLAIN))
         pair, right = _product(len(examples), len(self.rights))
         before, last, right = before[examples][pair], last[examples][pair], self.rights[right]
-        tails = self.add_phones(pair, pack(before, last, right, FINAL), apart=right == SILENCE)
+        tails = self.add_phones(pair, self.pack(before, last, right, FINAL), apart=right == SILENCE)
         self.edges.append((junctions[pair], tails.first))
         return junctions[pair_of_word], tails.last, last, right
 
@@ -137,7 +139,7 @@ class _Builder:
         first = self.phones[starts[examples]][pair]
         second = self.phones[starts[examples] + 1][pair]
         root = left * MOST_PHONES + first
-        heads = self.add_phones(root, pack(left, first, second, INITIAL), pair_spans[pair])
+        heads = self.add_phones(root, self.pack(left, first, second, INITIAL), pair_spans[pair])
         self.entrances.append((heads.first, self.crossing(left, first)))
 
         short = np.flatnonzero(lengths == 2)
@@ -148,7 +150,9 @@ class _Builder:
         for depth in range(1, lengths.max(initial=0) - 1):
             going = np.flatnonzero(lengths > depth + 1)
             left, centre, right = (self.phones[starts[going] + depth + step] for step in (-1, 0, 1))
-            body = self.add_phones(parents[going], pack(left, centre, right, INTERNAL), words[going, None] + [0, 1])
+            body = self.add_phones(
+                parents[going], self.pack(left, centre, right, INTERNAL), words[going, None] + [0, 1]
+            )
             if depth == 1:
                 once, _ = distinct(body.first)
                 head, branch = join(pair, parents[going][once])
@@ -167,7 +171,7 @@ class _Builder:
         left, which, right = _product(len(self.lefts), len(phones), len(self.rights))
         left, phone, right = self.lefts[left], phones[which], self.rights[right]
         root = left * MOST_PHONES + phone
-        chains = self.add_phones(root, pack(left, phone, right, ALONE), spans[which], apart=right == SILENCE)
+        chains = self.add_phones(root, self.pack(left, phone, right, ALONE), spans[which], apart=right == SILENCE)
         self.entrances.append((chains.first, self.crossing(left, phone)))
         return chains.last, phone, right, words
 

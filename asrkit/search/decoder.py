@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.jit import plain
+from asrkit._core.ragged import gather_rows, offsets_of
 from asrkit.errors import require
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.jit import plain
-from asrkit.language.model import LanguageModel
+from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import NO_WORD, Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.ragged import gather_rows, offsets_of
 from asrkit.search import beam
 from asrkit.search.building import build_network
 from asrkit.search.extension import arcs_of_words, join_models, join_networks

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from asrkit._core.ragged import offsets_by_row
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.language.model import LanguageModel
-from asrkit.ragged import offsets_by_row
+from asrkit.language.automaton import LanguageModel
 from asrkit.search.look_ahead import RankedArcs, RankedModel
 from asrkit.search.network import Network, Seams, concatenate, sew
 

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit.jit import step
-from asrkit.language.model import END, NO_HISTORY, LanguageModel
-from asrkit.ragged import gather_rows, offsets_by_row, row_of_each
+from asrkit._core.jit import step
+from asrkit._core.ragged import gather_rows, offsets_by_row, row_of_each
+from asrkit.language.automaton import END, NO_HISTORY, LanguageModel
 
 MEMO = np.dtype([("key", "i8"), ("cost", "f4"), ("target", "i4")])
 MEMO_SIZE = 1 << 17

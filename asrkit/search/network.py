@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.ragged import join
+from asrkit._core.ragged import join
 
 PLAIN, NAMES_WORDS, BEFORE_WORD, BEFORE_PAUSE, AFTER_PAUSE = range(5)
 """What leaving a node means. The last three cross the boundary between two words."""

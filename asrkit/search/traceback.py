@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from asrkit.jit import kernel
-from asrkit.ragged import join
+from asrkit._core.jit import kernel
+from asrkit._core.ragged import join
 from asrkit.search.workspace import BOUNDARY
 
 RAW_ARC = np.dtype(

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.jit import step
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.jit import step
 from asrkit.search.look_ahead import MEMO, MEMO_SIZE, RankedModel
 from asrkit.search.network import START, Network
 

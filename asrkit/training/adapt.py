@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from asrkit._core.parallel import workers
 from asrkit.model import Model
-from asrkit.parallel import workers
 from asrkit.scorers.fusion import gmm_in, with_gmm
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.training.checkpoints import work_folder

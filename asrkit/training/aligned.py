@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit._core.parallel import parallel_map, workers
+from asrkit._core.ragged import offsets_of
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
-from asrkit.parallel import parallel_map, workers
-from asrkit.ragged import offsets_of
 from asrkit.scorers.feature_maps import FeatureMap, Rows
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.checkpoints import work_folder

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asrkit._core.parallel import Additive
 from asrkit.corpus import Problem
-from asrkit.hmm.context import PART, STATES_PER_PHONE, field
+from asrkit.hmm.context import PART, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
 from asrkit.hmm.phone_set import USUAL_LOOP, PhoneSet
 from asrkit.hmm.state_graph import expand
 from asrkit.lexicon import Lexicon
-from asrkit.parallel import Additive
 from asrkit.scorers.posteriors import Posteriors
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.shard import Alignment, Shard
@@ -59,7 +59,7 @@ def align_shard(
     posteriors = Posteriors(times, context_of_node[nodes].astype(np.int32), weights)
     states = graph.hmm.states[nodes]
     shard.write_alignment(Alignment(contexts, posteriors.select(Posteriors(times, states, weights).order_by_state())))
-    leaving = (weights - stays) * (field(graph.contexts, PART)[nodes] == STATES_PER_PHONE - 1)
+    leaving = (weights - stays) * (field(graph.contexts, PART)[nodes] == phones.states_per_phone - 1)
     phone_counts = np.bincount(graph.arcs[nodes], leaving, len(words.sources))
     phones_in_arc = np.bincount(graph.arcs[np.diff(graph.phones, prepend=-1) > 0])
     shard.write(arc_counts=np.minimum(phone_counts / phones_in_arc, 1))

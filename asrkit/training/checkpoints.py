@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from asrkit._core.progress import log
+from asrkit._core.storage import lock
 from asrkit.errors import AsrkitError
 from asrkit.model import Model
-from asrkit.progress import log
-from asrkit.storage import lock
 
 _MARKER = "asrkit-work-folder"
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from asrkit.progress import log
+from asrkit._core.progress import log
 from asrkit.scorers.classifier import ClassifierScorer
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.aligned import AlignedSpeech

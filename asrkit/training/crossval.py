@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from asrkit._core.parallel import workers
+from asrkit._core.progress import log
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError, require
 from asrkit.evaluation import Pair, align_words, scored_words
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
-from asrkit.parallel import workers
-from asrkit.progress import log
 from asrkit.recognition.recognizer import Recognizer
 from asrkit.training.estimators import Settings
 from asrkit.training.fit import estimator_of, fit

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from asrkit._core.progress import progress
 from asrkit.model import Iteration, Model
-from asrkit.progress import progress
 from asrkit.scorers import gmm_update
 from asrkit.training.speech import TrainingSpeech
 

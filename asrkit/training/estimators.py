@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from asrkit._core.parallel import parallel_map
+from asrkit._core.progress import log
 from asrkit.errors import AsrkitError, require
-from asrkit.parallel import parallel_map
-from asrkit.progress import log
 from asrkit.scorers import regression
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.storage import atomic_write
+from asrkit._core.storage import atomic_write
 from asrkit.training.aligned import AlignedSpeech
 
 

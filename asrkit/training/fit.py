@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from asrkit._core.progress import log
 from asrkit.errors import AsrkitError, require
 from asrkit.model import Model
-from asrkit.progress import log
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.aligned import AlignedSpeech, aligned_speech
 from asrkit.training.estimators import OWN, Settings

@@ -13,6 +13,8 @@ from functools import partial
 
 import numpy as np
 
+from asrkit._core.parallel import Additive, parallel_map
+from asrkit._core.progress import progress
 from asrkit.hmm.context import SILENCE
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.phone_set import PhoneSet
@@ -22,8 +24,6 @@ from asrkit.lattice.lattice import ARC_FIELDS
 from asrkit.lattice.states import align_arcs
 from asrkit.lexicon import Lexicon
 from asrkit.model import Iteration, Model
-from asrkit.parallel import Additive, parallel_map
-from asrkit.progress import progress
 from asrkit.scorers import gmm_update
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_statistics import GmmStatistics, accumulate

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit._core.progress import log
 from asrkit.corpus import Corpus, Problem, Utterance, read_corpus
 from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc, delta_matrix
 from asrkit.features.context import DELTA_CONTEXT
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.language import LanguageModel, estimate
-from asrkit.language.pronunciation import PronunciationModel
+from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
-from asrkit.progress import log
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.text import Vocabulary
 from asrkit.training import sharding, transcripts

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit._core.ragged import offsets_of
+from asrkit._core.storage import digest, writing_in
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.features import FrontEnd, MeanStatistics, Mfcc
-from asrkit.hmm.context import CENTRE, SILENCE, STATES_PER_PHONE, field
+from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.tree import Tree
 from asrkit.hmm.word_graph import WordGraph, word_graph
 from asrkit.lexicon import Lexicon
-from asrkit.ragged import offsets_of
 from asrkit.scorers.posteriors import Posteriors
-from asrkit.storage import digest, writing_in
 from asrkit.training.transcripts import Script
 
 LONGEST_SECONDS = 180
@@ -148,7 +148,7 @@ def _cepstra(take: Take, mfcc: Mfcc, lexicon: Lexicon) -> np.ndarray:
     # Sampled more sparsely and played at the usual rate, speech is faster and higher.
     cepstra = mfcc(take.utterance.load(round(mfcc.sample_rate / take.speed)))
     phones = sum(min(_fewest_phones(reading, lexicon) for reading in token) for token in take.script)
-    if len(cepstra) < STATES_PER_PHONE * max(phones, 1):
+    if len(cepstra) < 3 * max(phones, 1):
         raise AsrkitError(f"{len(cepstra) * mfcc.frame_seconds:.2f} s is too short for its {phones} phones")
     if not np.ptp(cepstra[:, 0]):
         raise AsrkitError("the audio is silent")

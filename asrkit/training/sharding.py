@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit._core.parallel import parallel_map
 from asrkit.audio import audio_info
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.features import Mfcc
 from asrkit.lexicon import Lexicon
-from asrkit.parallel import parallel_map
 from asrkit.training.shard import LONGEST_SECONDS, Shard, Take, extract
 
 SHARD_SECONDS = 900

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from asrkit._core.parallel import map_reduce, parallel_map
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
 from asrkit.features import FrontEnd
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
-from asrkit.parallel import map_reduce, parallel_map
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_statistics import GmmStatistics, accumulate
 from asrkit.scorers.protocol import StateScorer

@@ -7,7 +7,6 @@ import numpy as np
 
 from asrkit.errors import AsrkitError
 from asrkit.features import FrontEnd, splice
-from asrkit.hmm.context import STATES_PER_PHONE
 from asrkit.hmm.phone_set import USUAL_LOOP
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
@@ -56,7 +55,7 @@ def monophones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     quiet_and_loud = speech.sum("Flat start", _quiet_and_loud)
     means = quiet_and_loud.sums / np.maximum(quiet_and_loud.counts, 1)[:, None]
     variances = quiet_and_loud.squares / np.maximum(quiet_and_loud.counts, 1)[:, None] - means**2
-    is_speech = (np.arange(model.phones.state_count) >= STATES_PER_PHONE).astype(int)
+    is_speech = (np.arange(model.phones.state_count) >= model.phones.states_per_phone).astype(int)
     flat = GmmScorer.single(means[is_speech], gmm_update.floored(variances, quiet_and_loud.counts)[is_speech])
     schedule = Schedule("mono", iterations=22, realign={*range(10), 11, 13, 15, 17, 20}, grow_until=18)
     return run_em(replace(model, scorer=flat), speech, schedule, min(1000, size.gaussians), longest)
@@ -82,10 +81,10 @@ def triphones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
 def _retied(model: Model, speech: TrainingSpeech, states: int) -> Model:
     """A new tree from the posteriors at hand, with one Gaussian a state."""
     statistics = speech.sum("Contexts", _context_statistics)
-    roots = STATES_PER_PHONE * len(set(model.phones.tree.roots[:, 0]))
-    tree = grow_tree(statistics, model.phones.names, max(states, 2 * roots))
+    roots = model.phones.states_per_phone * len(set(model.phones.tree.roots[:, 0]))
+    tree = grow_tree(statistics, model.phones.names, max(states, 2 * roots), model.phones.states_per_phone)
     loops = np.full(tree.state_count, USUAL_LOOP, np.float32)
-    loops[:STATES_PER_PHONE] = model.phones.loops[:STATES_PER_PHONE]
+    loops[: model.phones.states_per_phone] = model.phones.loops[: model.phones.states_per_phone]
     phones = replace(model.phones, tree=tree, loops=loops)
     return replace(model, phones=phones, scorer=statistics.gaussians(tree), adaptation=None)
 

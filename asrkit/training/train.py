@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asrkit._core.parallel import parallel_map, workers
+from asrkit._core.progress import log
+from asrkit._core.storage import digest
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
 from asrkit.language import LanguageModel, estimate, read_arpa
 from asrkit.lexicon import Lexicon, read_lexicon
 from asrkit.model import Model
-from asrkit.parallel import parallel_map, workers
-from asrkit.progress import log
-from asrkit.storage import digest
 from asrkit.training import stages, tuning
 from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.em import Schedule, run_em

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
 from asrkit.corpus import Problem, Utterance
-from asrkit.language.letters import spelling
+from asrkit.language.g2p.letters import spelling
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.text import Vocabulary, fold
 from asrkit.text.spoken import Reading, spoken_forms

@@ -8,13 +8,13 @@ from itertools import chain, pairwise, product, zip_longest
 import numpy as np
 from kaldialign import edit_distance
 
+from asrkit._core.parallel import parallel_map
+from asrkit._core.progress import log
 from asrkit.evaluation import correct_words
-from asrkit.language.model import LanguageModel
+from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import Lattice, Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.model import Model
-from asrkit.parallel import parallel_map
-from asrkit.progress import log
 from asrkit.recognition.decoders import build_decoder
 from asrkit.recognition.passes import Passes, Speech
 from asrkit.text import fold

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, STATES_PER_PHONE, field
+from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, field
 from asrkit.hmm.phone_set import base_groups, base_name
 from asrkit.hmm.tree import Tree
 from asrkit.scorers.gmm import GmmScorer
@@ -101,12 +101,13 @@ class _Split(NamedTuple):
 
 
 class _Grower:
-    def __init__(self, statistics: ContextStatistics, names: tuple[str, ...]):
+    def __init__(self, statistics: ContextStatistics, names: tuple[str, ...], states_per_phone: int):
         self.moments, width = statistics.moments, max(len(names), ALONE + 1)
         self.values = {which: field(statistics.contexts, which) for which in (LEFT, CENTRE, RIGHT, POSITION)}
         self.floor = 0.01 * np.maximum(_gaussians(self.moments.sum(axis=0))[1], 1e-4)
         # A phone hears the end of its left neighbour, and the beginning of its right one.
-        parts = {LEFT: (1, 2), CENTRE: (), RIGHT: (0, 1)}
+        states = tuple(range(states_per_phone))
+        parts = {LEFT: states[-2:], CENTRE: (), RIGHT: states[:2]}
         self.questions = {
             which: np.pad(_phone_questions(statistics, names, parts[which]), ((0, 0), (0, width - len(names))))
             for which in parts
@@ -137,13 +138,18 @@ class _Grower:
         return best
 
 
-def grow_tree(statistics: ContextStatistics, names: tuple[str, ...], most_states: int) -> Tree:
-    grower, flat = _Grower(statistics, names), Tree.without_questions(base_groups(names))
+def grow_tree(
+    statistics: ContextStatistics, names: tuple[str, ...], most_states: int, states_per_phone: int = 3
+) -> Tree:
+    grower, flat = (
+        _Grower(statistics, names, states_per_phone),
+        Tree.without_questions(base_groups(names), states_per_phone),
+    )
     root_of_row = flat.states(statistics.contexts)
     rows = [np.flatnonzero(root_of_row == root) for root in range(flat.state_count)]
     # Links are kept in one list, roots first and then each node's pair. `places` says which leads to each leaf.
     links, places = [~root for root in range(flat.state_count)], list(range(flat.state_count))
-    speech = range((SILENCE + 1) * STATES_PER_PHONE, flat.state_count)
+    speech = range((SILENCE + 1) * states_per_phone, flat.state_count)
     queue = sorted(filter(None, (grower.best_split(leaf, rows[leaf]) for leaf in speech)))
     made: list[_Split] = []
     while queue and len(rows) < most_states:

@@ -9,10 +9,10 @@ from itertools import islice
 
 import numpy as np
 
+from asrkit._core.progress import log
 from asrkit.errors import require
 from asrkit.language import LanguageModel, estimate, perplexity
 from asrkit.model import Model
-from asrkit.progress import log
 from asrkit.scorers import gmm_update
 from asrkit.scorers.fusion import FusedScorer, ScaledScorer
 from asrkit.scorers.gmm import GmmScorer

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.jit import kernel, step
+from asrkit._core.parallel import Additive
 from asrkit.errors import require
-from asrkit.jit import kernel, step
-from asrkit.parallel import Additive
 
 _FRAMES_AT_ONCE = 256
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.parallel import Additive
+from asrkit._core.parallel import Additive
 from asrkit.scorers.posteriors import Posteriors
 
 

@@ -16,8 +16,8 @@ import noises
 import numpy as np
 from channels import RATE
 
-from asrkit.parallel import parallel_map
-from asrkit.ragged import offsets_of
+from asrkit._core.parallel import parallel_map
+from asrkit._core.ragged import offsets_of
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.posteriors import Posteriors

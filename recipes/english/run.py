@@ -22,9 +22,9 @@ import words
 from channels import RATE
 
 import asrkit
+from asrkit._core.parallel import parallel_map
 from asrkit.corpus import read_inputs
 from asrkit.language import write_arpa
-from asrkit.parallel import parallel_map
 from asrkit.training.tuning import tuned
 
 TRAINING_NOISES = ("doing_the_dishes", "exercise_bike", "pink_noise", "white_noise")

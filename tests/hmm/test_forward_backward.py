@@ -35,7 +35,7 @@ def chain_score(pronunciations, lexicon, phones, scores, combine):
     """One fixed string of words and pauses, by the plainest dynamic programme."""
     offsets, string = phones_of(np.array(pronunciations), lexicon)
     padded = np.concatenate([[SILENCE], string, [SILENCE]])
-    states = phones.tree.states(pack(padded[:-2], string, padded[2:], positions_in_words(offsets))).ravel()
+    states = phones.tree.states(pack(padded[:-2], string, padded[2:], positions_in_words(offsets), 3)).ravel()
     stay, leave = np.log(phones.loops[states]), np.log1p(-phones.loops[states])
     row = np.append(scores[0, states[0]], np.full(len(states) - 1, -np.inf))
     for frame in scores[1:]:

@@ -5,7 +5,7 @@ import kenlm
 import numpy as np
 import pytest
 
-from asrkit.language.model import END, START
+from asrkit.language.automaton import END, START
 
 
 @pytest.fixture(scope="session")

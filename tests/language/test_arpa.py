@@ -6,7 +6,8 @@ import random
 import pytest
 
 from asrkit.errors import AsrkitError
-from asrkit.language import arpa, read_arpa, write_arpa
+from asrkit.language import read_arpa, write_arpa
+from asrkit.language.ngram import arpa
 
 CLEAN = """\\data\\
 ngram 1=5

@@ -5,7 +5,7 @@ import pytest
 
 from asrkit.errors import AsrkitError
 from asrkit.language import estimate, perplexity, prune, read_arpa, write_arpa
-from asrkit.language.estimation import FALLBACK_DISCOUNTS
+from asrkit.language.ngram.kneser_ney import FALLBACK_DISCOUNTS
 
 
 class TextbookKneserNey:

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from asrkit.errors import AsrkitError
-from asrkit.language import Grammar, determinisation, read_grammar
+from asrkit.language import Grammar, read_grammar
+from asrkit.language.grammar import determinisation
 
 SENTENCES = ["".join(letters) for length in range(6) for letters in itertools.product("abc", repeat=length)]
 ROBOT = """#JSGF V1.0 UTF-8 en;

@@ -4,7 +4,7 @@ import pytest
 
 from asrkit.errors import AsrkitError
 from asrkit.language import estimate, interpolate, unigram_model, write_arpa
-from asrkit.language.model import UNKNOWN
+from asrkit.language.automaton import UNKNOWN
 
 
 def probability(model, words):

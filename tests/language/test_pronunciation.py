@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import pytest
 
+from asrkit._core.storage import load_record, save_record
 from asrkit.errors import AsrkitError
-from asrkit.language import LanguageModel, PronunciationModel, pronunciation, spelling
-from asrkit.language.pronunciation_alignment import align_letters
+from asrkit.language import LanguageModel, PronunciationModel, spelling
+from asrkit.language.g2p import joint_sequence
+from asrkit.language.g2p.letter_alignment import align_letters
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.storage import load_record, save_record
 
 DIGITS = """zero Z IH R OW, one W AH N, two T UW, three TH R IY, four F AO R, five F AY V, six S IH K S,
 seven S EH V AH N, eight EY T, 9 N AY N"""
@@ -48,8 +49,8 @@ def test_alignment_gives_each_letter_its_phones(words):
 
 @pytest.mark.parametrize("word", ["cise", "eshx", "tec"])
 def test_guesses_equal_exhaustive_search(model, monkeypatch, word):
-    monkeypatch.setattr(pronunciation, "BEAM", math.inf)
-    monkeypatch.setattr(pronunciation, "WIDTH", 10_000)
+    monkeypatch.setattr(joint_sequence, "BEAM", math.inf)
+    monkeypatch.setattr(joint_sequence, "WIDTH", 10_000)
     costs = {}
     options = [[name for name in model.graphones.words if name[0] == letter] for letter in word]
     for graphones in sorted(itertools.product(*options), key=model.graphones.sentence_cost):

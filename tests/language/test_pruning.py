@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from asrkit.language import estimate, prune
-from asrkit.language.model import END, START
-from asrkit.language.ngrams import Ngrams
+from asrkit.language.automaton import END, START
+from asrkit.language.ngram.trie import Ngrams
 
 
 def bigram_table(model):

@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from sklearn.naive_bayes import GaussianNB
 
 import asrkit
+from asrkit._core.storage import digest
 from asrkit.cli import fit as command
 from asrkit.cli import main
 from asrkit.scorers.fusion import FusedScorer
-from asrkit.storage import digest
 from asrkit.training import sharding, weighing
 from asrkit.training.classifiers import NAMED
 from asrkit.training.estimators import OWN

@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 import asrkit
+from asrkit._core.storage import digest
 from asrkit.cli import main
-from asrkit.storage import digest
 from asrkit.training.checkpoints import remove_work_folder, work_folder
 
 SIGNAL_ON_RENAME = """

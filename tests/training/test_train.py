@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 import asrkit
-from asrkit.storage import digest
+from asrkit._core.storage import digest
 from asrkit.training import train as recipe
 from tests.toys import RATE, WORDS, speak, write_corpus
 

@@ -13,7 +13,7 @@ NAMES = ("<sil>", "a", "b", "c", "d", "e")
 def test_the_tree_finds_the_contexts_that_matter_and_extends_them_to_unseen_ones():
     """b, c and d sound alike, and colour the first state of a following a. d never precedes it in training."""
     left, centre, right = np.indices((6, 6, 6)).reshape(3, -1)[:, np.indices((6, 6, 6))[1].ravel() > 0]
-    contexts = pack(left, centre, right, INTERNAL)
+    contexts = pack(left, centre, right, INTERNAL, 3)
     means = np.array([0, 0, 10, 10.2, 10.1, -9])[centre, None] + np.zeros(3)
     coloured = (centre == 1) & np.isin(left, (2, 3, 4))
     means[coloured, 0] += 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from asrkit.errors import AsrkitError
-from asrkit.hmm.context import CENTRE, STATES_PER_PHONE, field
+from asrkit.hmm.context import CENTRE, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.forward_backward import occupy
 from asrkit.hmm.state_graph import StateGraph, expand
@@ -43,7 +43,8 @@ def plot_trellis(
     features = recognizer.features(samples, rate)[round((start - first) / step) : round((end - first) / step)]
     contexts, path, occupancies = _trellis(model, words, features, scale)
 
-    phones = [plain(model.phones.names[phone]) for phone in field(contexts[::STATES_PER_PHONE], CENTRE)]
+    parts = model.phones.states_per_phone
+    phones = [plain(model.phones.names[phone]) for phone in field(contexts[::parts], CENTRE)]
     figure = Figure(max(8.0, 1.5 * (end - start)), max(4.0, 1.2 + 0.2 * len(phones)))
     axes, times = figure.subplots(), start + step * np.arange(len(path) + 1)
     extent = (start, times[-1], 0, len(contexts))
@@ -51,10 +52,10 @@ def plot_trellis(
         occupancies.T, "Blues", vmin=0, vmax=1, origin="lower", aspect="auto", extent=extent, interpolation="none"
     )
     axes.stairs(path + 0.5, times, baseline=None, color=RED, linewidth=1.2, label="Best path")
-    edges = np.arange(0, len(contexts), STATES_PER_PHONE)
-    axes.set_yticks(edges + STATES_PER_PHONE / 2, phones, size=8)
+    edges = np.arange(0, len(contexts), parts)
+    axes.set_yticks(edges + parts / 2, phones, size=8)
     axes.hlines(edges, start, times[-1], color="black", linewidth=0.4, alpha=0.12)
-    axes.set(xlabel="Seconds", ylabel=f"{STATES_PER_PHONE} states for each phone")
+    axes.set(xlabel="Seconds", ylabel=f"{parts} states for each phone")
     axes.tick_params(left=False)
     above = axes.secondary_xaxis("top")
     above.set_xticks([(word.start + word.end) / 2 for word in words], [plain(word.word) for word in words])

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from asrkit._core.parallel import parallel_map
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
 from asrkit.hmm.word_graph import PronouncedReading
-from asrkit.language.model import MARKERS
+from asrkit.language.automaton import MARKERS
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
-from asrkit.parallel import parallel_map
 from asrkit.recognition.alignment import anchors
 from asrkit.recognition.alignment.evidence import Judge
 from asrkit.recognition.alignment.script import Script

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.language import LanguageModel, estimate, interpolate, unigram_model
-from asrkit.language.model import MARKERS
+from asrkit.language.automaton import MARKERS
 from asrkit.text import fold
 
 ANCHOR_WORDS = 4

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.hmm.context import CENTRE, SILENCE, STATES_PER_PHONE, field
+from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
 from asrkit.hmm.phone_set import PhoneSet
@@ -59,8 +59,8 @@ class Placement(NamedTuple):
 def place(
     tokens: Sequence[Sequence[PronouncedReading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, judge: Judge
 ) -> Placement:
-    length = len(speech.features)
-    if length < STATES_PER_PHONE:
+    length, parts = len(speech.features), phone_set.states_per_phone
+    if length < parts:
         return Placement(np.zeros(0, PHONE), np.zeros(length, bool), np.full(length, -1))
     words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
     graph = expand(words, lexicon, phone_set, _SCALE * penalties)
@@ -81,12 +81,12 @@ def place(
         return Placement(np.zeros(0, PHONE), pausing < -judge.gap_cost, np.full(length, -1))
 
     visits = np.flatnonzero(np.diff(nodes, prepend=-1))
-    starts, firsts = visits[::STATES_PER_PHONE], nodes[visits[::STATES_PER_PHONE]]
+    starts, firsts = visits[::parts], nodes[visits[::parts]]
     phones = np.zeros(len(starts), PHONE)
     phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
     phones["start"], phones["end"] = starts, np.append(starts[1:], length)
     phones["score"] = np.add.reduceat(scores[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
-    spreads = _boundary_spreads(columns[nodes[visits]], emissions)
+    spreads = _boundary_spreads(columns[nodes[visits]], emissions)[parts - 1 :: parts]
     phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
     spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
     gaps = is_gap[graph.arcs[nodes]] & (pausing < -judge.gap_cost)
@@ -125,4 +125,4 @@ def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
     )
     mass = np.maximum(mass, 1e-9)
     variances = np.maximum(squares / mass - (total / mass) ** 2, 0) + 1 / 12  # a boundary lies anywhere in its frame
-    return np.sqrt(variances[STATES_PER_PHONE - 1 :: STATES_PER_PHONE])
+    return np.sqrt(variances)

@@ -42,7 +42,9 @@ def timed(
     if script.spoken and all(word.start is None for word in words):
         return Problem(source.id, "the text was not heard in the audio" if len(starts) else "the audio holds no speech")
     gaps = _gaps(starts[unexplained], ends[unexplained], words)
-    return Transcript(source.id, tuple(words), source.start, end, source.recording, source.speaker, gaps)
+    return Transcript(
+        source.id, tuple(words), source.start, end, source.recording, source.speaker, gaps, channel=source.channel
+    )
 
 
 def _word(written: str, phones: tuple[Phone, ...]) -> Word:

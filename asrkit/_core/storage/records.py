@@ -15,8 +15,9 @@ from typing import Any, get_args, get_origin
 
 import numpy as np
 
+from asrkit._core.storage.files import UNFINISHED, atomic_write, writing_in
+from asrkit._core.storage.locks import lock
 from asrkit.errors import AsrkitError
-from asrkit.storage.files import UNFINISHED, atomic_write, lock, writing_in
 
 Types = Callable[[str], type]
 """Gives the class of a name, and raises KeyError for one that may not be stored."""

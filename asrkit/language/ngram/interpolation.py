@@ -10,8 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from asrkit.errors import require
-from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
-from asrkit.language.ngrams import EMPTY, NEVER, Listing, Ngrams
+from asrkit.language.automaton import END, MARKERS, START, UNKNOWN, LanguageModel
+from asrkit.language.ngram.trie import EMPTY, NEVER, Listing, Ngrams
 
 WORDS_PER_SENTENCE = 15
 

@@ -16,7 +16,7 @@ from math import ceil
 
 import numpy as np
 
-from asrkit.language.letters import signs
+from asrkit.language.g2p.letters import signs
 from asrkit.lexicon import Lexicon
 
 ITERATIONS = 6

@@ -9,9 +9,9 @@ from math import inf
 
 import numpy as np
 
-from asrkit.language.expansions import FIRST, LAST, Automaton, GrammarError, Route
-from asrkit.language.model import END, MARKERS, NO_HISTORY, START, LanguageModel
-from asrkit.ragged import offsets_of
+from asrkit._core.ragged import offsets_of
+from asrkit.language.automaton import END, MARKERS, NO_HISTORY, START, LanguageModel
+from asrkit.language.grammar.expansions import FIRST, LAST, Automaton, GrammarError, Route
 
 MAX_STEPS = 2_000_000
 MAX_VARIANTS = 16

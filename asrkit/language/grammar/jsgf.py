@@ -7,7 +7,7 @@ from math import inf, log
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from asrkit.language.expansions import (
+from asrkit.language.grammar.expansions import (
     MAX_DEPTH,
     NULL,
     TOO_DEEP,
@@ -20,7 +20,7 @@ from asrkit.language.expansions import (
     Series,
     Tag,
 )
-from asrkit.language.sentences import written_words
+from asrkit.language.ngram.sentences import written_words
 
 MAX_CHARACTERS = 2_000_000
 

@@ -7,10 +7,20 @@ from pathlib import Path
 from typing import Self
 
 from asrkit.errors import AsrkitError, require
-from asrkit.language.determinisation import determinise
-from asrkit.language.expansions import FIRST, LAST, MAX_PARTS, Automaton, Choice, Expansion, GrammarError, Route, Series
-from asrkit.language.model import LanguageModel
-from asrkit.language.sentences import written_words
+from asrkit.language.automaton import LanguageModel
+from asrkit.language.grammar.determinisation import determinise
+from asrkit.language.grammar.expansions import (
+    FIRST,
+    LAST,
+    MAX_PARTS,
+    Automaton,
+    Choice,
+    Expansion,
+    GrammarError,
+    Route,
+    Series,
+)
+from asrkit.language.ngram.sentences import written_words
 from asrkit.text import fold, read_text
 
 # The header or, as people leave that out, the start of a rule.
@@ -38,7 +48,7 @@ class Grammar:
     @classmethod
     def from_jsgf(cls, text: str, path: str | Path | None = None) -> Self:
         """Any one of the public rules. `path` is only for messages."""
-        from asrkit.language.jsgf import parse_jsgf
+        from asrkit.language.grammar.jsgf import parse_jsgf
 
         return cls._compile(lambda: parse_jsgf(text), path)
 

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from asrkit._core.storage import atomic_write, cached, digest, file_digest
 from asrkit.errors import AsrkitError, require
-from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
-from asrkit.language.ngrams import MAX_ORDER, NEVER, Listing, Ngrams
-from asrkit.storage import atomic_write, cached, digest, file_digest
+from asrkit.language.automaton import END, MARKERS, START, UNKNOWN, LanguageModel
+from asrkit.language.ngram.trie import MAX_ORDER, NEVER, Listing, Ngrams
 from asrkit.text import read_bytes
 
 COST_PER_LOG10 = -log(10)

@@ -18,8 +18,8 @@ from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from asrkit._core.progress import log, progress
 from asrkit.errors import AsrkitError, require
-from asrkit.progress import log, progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

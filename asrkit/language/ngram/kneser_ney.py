@@ -19,9 +19,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asrkit.errors import AsrkitError, require
-from asrkit.language.model import END, MARKERS, START, UNKNOWN, LanguageModel
-from asrkit.language.ngrams import EMPTY, MAX_ORDER, NEVER, Ngrams
-from asrkit.language.pruning import most_useful
+from asrkit.language.automaton import END, MARKERS, START, UNKNOWN, LanguageModel
+from asrkit.language.ngram.pruning import most_useful
+from asrkit.language.ngram.trie import EMPTY, MAX_ORDER, NEVER, Ngrams
 from asrkit.text import Vocabulary, fold
 
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
-from asrkit.language.model import END, MARKERS, START, UNKNOWN
+from asrkit.language.automaton import END, MARKERS, START, UNKNOWN
 from asrkit.text import read_lines, spoken_forms
 
 _REMEMBERED_TOKENS = 1 << 18

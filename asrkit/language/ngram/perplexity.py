@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asrkit.errors import require
-from asrkit.language.model import END, UNKNOWN, LanguageModel
+from asrkit.language.automaton import END, UNKNOWN, LanguageModel
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from math import inf
 
 import numpy as np
 
+from asrkit._core.ragged import are_indices, are_offsets
 from asrkit.errors import require
-from asrkit.ragged import are_indices, are_offsets
 from asrkit.text import Vocabulary
 
 END, START, UNKNOWN = 0, 1, 2

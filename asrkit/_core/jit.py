@@ -18,7 +18,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
-from asrkit.progress import log
+from asrkit._core.progress import log
 
 Compiled = Callable[..., Any]
 """numba takes any machine type where a signature says int or float."""

@@ -15,10 +15,10 @@ from math import exp, inf
 from typing import NamedTuple, Self
 
 from asrkit.errors import require
-from asrkit.language.estimation import estimate
-from asrkit.language.letters import base_letter, is_spoken, signs
-from asrkit.language.model import END, MARKERS, NO_HISTORY, LanguageModel
-from asrkit.language.pronunciation_alignment import align_letters
+from asrkit.language.automaton import END, MARKERS, NO_HISTORY, LanguageModel
+from asrkit.language.g2p.letter_alignment import align_letters
+from asrkit.language.g2p.letters import base_letter, is_spoken, signs
+from asrkit.language.ngram.kneser_ney import estimate
 from asrkit.lexicon import Entry, Lexicon
 
 ORDER = 7

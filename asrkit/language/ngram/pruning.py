@@ -9,8 +9,8 @@ where left(h) is the probability of the words that back off already.
 
 import numpy as np
 
-from asrkit.language.model import END, START, LanguageModel
-from asrkit.language.ngrams import Ngrams
+from asrkit.language.automaton import END, START, LanguageModel
+from asrkit.language.ngram.trie import Ngrams
 
 
 def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:

@@ -15,9 +15,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.ragged import offsets_by_row, row_of_each
 from asrkit.errors import require
-from asrkit.language.model import END, NO_HISTORY, START, LanguageModel
-from asrkit.ragged import offsets_by_row, row_of_each
+from asrkit.language.automaton import END, NO_HISTORY, START, LanguageModel
 
 MAX_ORDER = 20
 EMPTY = 0

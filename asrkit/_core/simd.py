@@ -15,7 +15,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from asrkit.jit import step
+from asrkit._core.jit import step
 
 WIDTH = 32
 Lanes = Any

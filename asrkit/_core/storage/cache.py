@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from platformdirs import user_cache_path
 
+from asrkit._core.storage.records import load_record, save_record
 from asrkit.errors import AsrkitError
-from asrkit.storage.records import load_record, save_record
 
 Record = TypeVar("Record")
 

@@ -1,0 +1,1 @@
+"""What every other package builds on: compiled kernels, flat arrays, parallel work and storage."""

@@ -1,0 +1,1 @@
+"""Grammars, which list the only sentences that may be recognised."""
