@@ -7,20 +7,14 @@ from functools import cached_property
 from asrkit._core.progress import log, some
 from asrkit._core.storage import cached, digest
 from asrkit.errors import AsrkitError
-from asrkit.hmm.phone_set import PhoneSet
-from asrkit.hmm.tree import Tree
 from asrkit.language.automaton import MARKERS, LanguageModel
-from asrkit.lexicon import Entry, Lexicon
+from asrkit.lexicon import Entry
 from asrkit.model import Model
-from asrkit.search import Decoder
-from asrkit.search.look_ahead import RankedModel
-from asrkit.search.network import Network, Seams
+from asrkit.search import CACHE_LAYOUT, DECODER_PARTS, Decoder
 from asrkit.text import fold
 
 MANY_WORDS = 5000
 NEW_WORD_COST = 7.0  # about one word in a thousand
-_CACHE_LAYOUT = 3
-"""Raise it whenever a Decoder's arrays change their meaning."""
 
 OwnWords = Mapping[str, Sequence[Entry]]
 """The pronunciations that a user has taught, by folded word."""
@@ -30,9 +24,8 @@ def build_decoder(model: Model, language_model: LanguageModel, own_words: OwnWor
     own = own_words or {}
     if len(language_model.words) < MANY_WORDS:
         return _build(model, language_model, own, extensible=False)
-    key = digest(_CACHE_LAYOUT, model.phones, model.lexicon, model.pronouncer, language_model, repr(own))
-    parts = Decoder, Lexicon, Network, PhoneSet, RankedModel, Seams, Tree
-    return cached(f"search-{key}", parts, lambda: _build(model, language_model, own, extensible=True))
+    key = digest(CACHE_LAYOUT, model.phones, model.lexicon, model.pronouncer, language_model, repr(own))
+    return cached(f"search-{key}", DECODER_PARTS, lambda: _build(model, language_model, own, extensible=True))
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from asrkit.search.network import (
     NODE,
     PLAIN,
     WORD,
+    CrossWordArcs,
     Network,
-    Seams,
     concatenate,
     records,
     sew,
@@ -27,7 +27,9 @@ from asrkit.search.network import (
 )
 
 
-def build_network(tree: Tree, offsets: np.ndarray, phones: np.ndarray, extensible: bool) -> tuple[Network, Seams]:
+def build_network(
+    tree: Tree, offsets: np.ndarray, phones: np.ndarray, extensible: bool
+) -> tuple[Network, CrossWordArcs]:
     """From sorted pronunciations. An `extensible` one has a context for every phone, not only for those that meet."""
     network, seams = _Builder(tree, offsets, phones.astype(np.int64), extensible).build()
     return network._replace(arcs=concatenate(network.arcs, sew(network.nodes, seams, len(network.arcs)))), seams
@@ -60,7 +62,7 @@ class _Builder:
         self.exits: list[tuple[np.ndarray, np.ndarray]] = []
         self.entrances: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def build(self) -> tuple[Network, Seams]:
+    def build(self) -> tuple[Network, CrossWordArcs]:
         start, after_pause = self.add_junctions(np.array([AFTER_PAUSE, AFTER_PAUSE]))
         pause = self.add_phones(np.zeros(1, int), self.pack([0], [SILENCE], [0], [0]))
         self.entrances.append((pause.first, np.array([PAUSE])))
@@ -191,10 +193,10 @@ class _Builder:
         self.exits.append((boundaries[boundary], self.crossing(lefts[once][boundary], self.rights[right])))
         return boundaries[boundary_of_end][end_of_row]
 
-    def seams(self, tails: np.ndarray, boundary_of_tail: np.ndarray) -> Seams:
+    def seams(self, tails: np.ndarray, boundary_of_tail: np.ndarray) -> CrossWordArcs:
         exits, entrances = (np.hstack(rows).T for rows in (self.exits, self.entrances))
         ends = np.vstack([np.column_stack([tails, boundary_of_tail]), exits[:, [0, 0]]])
-        return Seams(exits, entrances[distinct(entrances[:, 0])[0]], ends[distinct(ends[:, 0])[0]])
+        return CrossWordArcs(exits, entrances[distinct(entrances[:, 0])[0]], ends[distinct(ends[:, 0])[0]])
 
     def network(self, tails: np.ndarray, boundary_of_tail: np.ndarray) -> Network:
         """As yet without arcs across boundaries."""

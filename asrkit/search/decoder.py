@@ -10,15 +10,16 @@ from asrkit._core.jit import plain
 from asrkit._core.ragged import gather_rows, offsets_of
 from asrkit.errors import require
 from asrkit.hmm.phone_set import PhoneSet
+from asrkit.hmm.tree import Tree
 from asrkit.hmm.word_graph import PAUSE
 from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import NO_WORD, Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.search import beam
+from asrkit.search import viterbi_beam_search
 from asrkit.search.building import build_network
 from asrkit.search.extension import arcs_of_words, join_models, join_networks
 from asrkit.search.look_ahead import RankedModel, rank_model
-from asrkit.search.network import Network, Seams
+from asrkit.search.network import CrossWordArcs, Network
 from asrkit.search.traceback import word_arcs
 from asrkit.search.workspace import BOUNDARY, Space, Workspace
 
@@ -52,7 +53,7 @@ class Decoder:
     phones: PhoneSet
     lexicon: Lexicon
     network: Network
-    seams: Seams
+    seams: CrossWordArcs
     model: RankedModel
     pronunciations: np.ndarray
     """The lexicon's pronunciation for each rank. This and the two below end with a row for PAUSE."""
@@ -108,7 +109,13 @@ class Decoder:
         return search.lattice()
 
 
-def _network_of(phones: PhoneSet, lexicon: Lexicon, extensible: bool) -> tuple[np.ndarray, Network, Seams]:
+DECODER_PARTS = (Decoder, Lexicon, Network, PhoneSet, RankedModel, CrossWordArcs, Tree)
+"""The classes that a Decoder is made of, for whoever keeps one on disk."""
+CACHE_LAYOUT = 4
+"""Part of the key of a Decoder on disk. Raise it whenever those classes change their fields or their meaning."""
+
+
+def _network_of(phones: PhoneSet, lexicon: Lexicon, extensible: bool) -> tuple[np.ndarray, Network, CrossWordArcs]:
     """With the pronunciation of each rank."""
     spelled, bounds = lexicon.phones.astype(">u2").tobytes(), (2 * lexicon.phone_offsets).tolist()
     order = np.array(sorted(range(len(bounds) - 1), key=lambda p: spelled[bounds[p] : bounds[p + 1]]))
@@ -154,13 +161,13 @@ class Search:
         if not np.isfinite(scores.sum()):
             require(scores.max() < np.inf, "log-likelihoods without NaN or plus infinity")
             scores = np.maximum(scores, np.float32(_LOWEST_SCORE))
-        while len(scores := scores[beam.advance(self._space, self._work, scores, False) :]):
+        while len(scores := scores[viterbi_beam_search.advance(self._space, self._work, scores, False) :]):
             self._work = self._work.with_longer_log()
 
     def lattice(self) -> Lattice:
         """End the search. If no path can end here, the lattice holds the best so far and is not `complete`."""
         latest, first_link = self._latest_boundary(), self._work.status[0]["links"]
-        while not beam.advance(self._space, self._work, np.zeros((0, 0), np.float32), True):
+        while not viterbi_beam_search.advance(self._space, self._work, np.zeros((0, 0), np.float32), True):
             self._work = self._work.with_longer_log()
         new = self._work.links[first_link : self._work.status[0]["links"]]
         ends = new["target"][new["rank"] == BOUNDARY]

@@ -12,10 +12,12 @@ from asrkit._core.ragged import offsets_by_row
 from asrkit.hmm.word_graph import PAUSE
 from asrkit.language.automaton import LanguageModel
 from asrkit.search.look_ahead import RankedArcs, RankedModel
-from asrkit.search.network import Network, Seams, concatenate, sew
+from asrkit.search.network import CrossWordArcs, Network, concatenate, sew
 
 
-def join_networks(old: Network, old_seams: Seams, new: Network, new_seams: Seams) -> tuple[Network, Seams]:
+def join_networks(
+    old: Network, old_seams: CrossWordArcs, new: Network, new_seams: CrossWordArcs
+) -> tuple[Network, CrossWordArcs]:
     """Both must be extensible. They share the old one's start, pause and span 0."""
     first_node, first_rank = len(old.nodes), _rank_count(old.spans)
     nodes, arcs, words = new.nodes.copy(), new.arcs.copy(), new.words.copy()
@@ -30,7 +32,7 @@ def join_networks(old: Network, old_seams: Seams, new: Network, new_seams: Seams
     spans[0, 1] += _rank_count(new.spans)
 
     entrances = new_seams.entrances[new_seams.entrances[:, 1] != PAUSE]
-    seams = Seams(
+    seams = CrossWordArcs(
         np.vstack([old_seams.exits, new_seams.exits + [first_node, 0]]),
         np.vstack([old_seams.entrances, entrances + [first_node, 0]]),
         np.vstack([old_seams.ends, new_seams.ends + first_node]),

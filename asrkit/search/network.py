@@ -37,7 +37,7 @@ class Network(NamedTuple):
     """(spans, 2) ranges of ranks. Span 0 is all of them and one more, which stands for the sentence's end."""
 
 
-class Seams(NamedTuple):
+class CrossWordArcs(NamedTuple):
     """Where words meet. A crossing is a pair of phones on either side of a boundary, or PAUSE."""
 
     exits: np.ndarray
@@ -52,7 +52,7 @@ START = 0
 """The junction at which an utterance begins."""
 
 
-def sew(nodes: np.ndarray, seams: Seams, first_arc: int) -> np.ndarray:
+def sew(nodes: np.ndarray, seams: CrossWordArcs, first_arc: int) -> np.ndarray:
     """The arcs across boundaries. The nodes are changed to look for them from `first_arc` on."""
     leaving, entering = join(seams.exits[:, 1], seams.entrances[:, 1])
     sources, targets = sorted_pairs(seams.exits[leaving, 0], seams.entrances[entering, 0])

@@ -8,8 +8,8 @@ from asrkit._core.parallel import Additive
 from asrkit.corpus import Problem
 from asrkit.hmm.context import PART, field
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
 from asrkit.hmm.phone_set import USUAL_LOOP, PhoneSet
+from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
 from asrkit.hmm.state_graph import expand
 from asrkit.lexicon import Lexicon
 from asrkit.scorers.posteriors import Posteriors
@@ -47,9 +47,11 @@ def align_shard(
         if (frames.stop - frames.start if shard.takes[number].script else np.inf) > longest:
             continue
         emissions = Emissions.of(scorer, features[frames])
-        found = occupy(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
+        found = state_posteriors(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
         if found.log_likelihood == -np.inf:
-            found = occupy(graph.hmm, emissions, number, (WIDEST_BEAM,), viterbi, LAST_RESORT_SCALE, LEAST_WEIGHT)
+            found = state_posteriors(
+                graph.hmm, emissions, number, (WIDEST_BEAM,), viterbi, LAST_RESORT_SCALE, LEAST_WEIGHT
+            )
         columns.append((found.frames + np.int32(frames.start), found.nodes, found.weights, found.stays))
         if found.log_likelihood == -np.inf and shard.takes[number].speed == 1:
             failures.append(Problem(shard.takes[number].utterance.id, _MISMATCH))

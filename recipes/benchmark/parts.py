@@ -12,7 +12,7 @@ from measure import call, process, report
 import asrkit
 from asrkit.features import add_deltas
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.forward_backward import occupy
+from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import StateGraph
 from asrkit.scorers.gmm import GmmScorer
 from asrkit.scorers.gmm_statistics import accumulate
@@ -70,7 +70,7 @@ def baum_welch(corpus, states=15, gaussians=8):
     hmm = StateGraph.from_matrix(initial, transitions)
 
     def iteration():
-        found = [occupy(hmm, Emissions.of(gmm, each), least_weight=1e-6) for each in sequences]
+        found = [state_posteriors(hmm, Emissions.of(gmm, each), least_weight=1e-6) for each in sequences]
         columns = zip(
             *(
                 (each.frames + first, each.nodes, each.weights, each.stays)

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 import asrkit
 from asrkit.hmm.context import SILENCE, pack, positions_in_words
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.forward_backward import occupy
+from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import expand, phones_of
 from asrkit.hmm.word_graph import PAUSE, word_graph
 from tests.toys import random_gmm, random_lexicon, random_phones
@@ -51,7 +51,7 @@ def test_a_transcript_graph_holds_exactly_its_readings(seed, best_path):
     lexicon, scores = random_lexicon(rng, phones), rng.normal(size=(45, phones.state_count))
     w, x, y, z = map(lexicon.variants, "wxyz")
     graph = expand(word_graph([[[[z]]], [[[w]], [[x], [y, z]]]]), lexicon, phones)
-    found = occupy(graph.hmm, Emissions.of_table(scores), utterance=1, best_path=best_path)
+    found = state_posteriors(graph.hmm, Emissions.of_table(scores), utterance=1, best_path=best_path)
 
     strings = [
         [
@@ -80,8 +80,8 @@ def test_scoring_on_demand_equals_scoring_everything():
     )
     hmm = expand(word_graph([[[[lexicon.variants(word)]] for word in "wxy"]]), lexicon, phones).hmm
     lazy, eager = (
-        occupy(hmm, Emissions.of(gmm, features)),
-        occupy(hmm, Emissions.of_table(gmm.log_likelihoods(features))),
+        state_posteriors(hmm, Emissions.of(gmm, features)),
+        state_posteriors(hmm, Emissions.of_table(gmm.log_likelihoods(features))),
     )
     for ours, theirs in zip(lazy, eager, strict=True):
         np.testing.assert_array_equal(ours, theirs)

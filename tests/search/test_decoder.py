@@ -5,7 +5,7 @@ import pytest
 
 from asrkit.errors import AsrkitError
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.forward_backward import occupy
+from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import expand
 from asrkit.hmm.word_graph import word_graph
 from asrkit.language import Grammar, estimate
@@ -33,7 +33,7 @@ def brute_force(phones, lexicon, lm, scores):
     return {
         " ".join(words): lm.sentence_cost(words)
         + per_word * len(words)
-        - occupy(hmm, Emissions.of_table(scores), n, best_path=True).log_likelihood
+        - state_posteriors(hmm, Emissions.of_table(scores), n, best_path=True).log_likelihood
         for n, words in enumerate(sentences)
     }
 

@@ -7,7 +7,7 @@ import numpy as np
 from asrkit.errors import AsrkitError
 from asrkit.hmm.context import CENTRE, field
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.forward_backward import occupy
+from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import StateGraph, expand
 from asrkit.hmm.word_graph import word_graph
 from asrkit.lexicon import Entry, Lexicon
@@ -82,13 +82,13 @@ def _trellis(
     tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
     graph = expand(word_graph([tokens]), lexicon, model.phones)
     emissions = Emissions.of(model.adaptation.target if model.adaptation else model.scorer, features)  # as in aligning
-    nodes = occupy(graph.hmm, emissions, best_path=True, scale=scale).nodes
+    nodes = state_posteriors(graph.hmm, emissions, best_path=True, scale=scale).nodes
     if not len(nodes):
         raise AsrkitError("the words do not fit this audio")
     arrivals = np.diff(nodes, prepend=-1) != 0
     states = graph.hmm.states[nodes[arrivals]]
     loops = model.phones.loops[states]
-    found = occupy(StateGraph.chain(states, loops, 1 - loops), emissions, scale=scale)
+    found = state_posteriors(StateGraph.chain(states, loops, 1 - loops), emissions, scale=scale)
     occupancies = np.zeros((len(nodes), len(states)))
     occupancies[found.frames, found.nodes] = found.weights
     return graph.contexts[nodes[arrivals]], np.cumsum(arrivals) - 1, occupancies

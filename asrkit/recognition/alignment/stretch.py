@@ -11,8 +11,8 @@ import numpy as np
 
 from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.forward_backward import WIDEST_BEAM, occupy
 from asrkit.hmm.phone_set import PhoneSet
+from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
 from asrkit.hmm.state_graph import StateGraph, expand
 from asrkit.hmm.word_graph import PAUSE, PronouncedReading, WordGraph, word_graph
 from asrkit.lexicon import Lexicon
@@ -73,10 +73,10 @@ def place(
     emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * judge.gap_cost))
     columns[is_gap[graph.arcs]] = len(states)
     hmm = graph.hmm._replace(states=columns.astype(np.int32))
-    nodes = occupy(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
+    nodes = state_posteriors(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
     if penalties[graph.arcs[nodes]].any() and length * len(columns) < _CELLS_TO_SPARE:
         # Words that happen to fit can outrun the gap that belongs there, so make sure.
-        nodes = occupy(hmm, emissions, best_path=True, scale=_SCALE).nodes
+        nodes = state_posteriors(hmm, emissions, best_path=True, scale=_SCALE).nodes
     if not len(nodes):  # the recording stops within a word that the beam had settled on
         return Placement(np.zeros(0, PHONE), pausing < -judge.gap_cost, np.full(length, -1))
 
@@ -118,7 +118,7 @@ def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
     """The standard deviation of the frame at which each phone of a chain of states ends, by forward-backward."""
     count = len(chain)
     hmm = StateGraph.chain(chain, np.ones(count), np.ones(count))
-    found = occupy(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
+    found = state_posteriors(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
     leaving = np.maximum(found.weights - found.stays, 0).astype(np.float64)
     mass, total, squares = (
         np.bincount(found.nodes, leaving * found.frames.astype(float) ** power, count) for power in range(3)
