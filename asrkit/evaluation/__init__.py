@@ -1,7 +1,7 @@
 """How good a recognition is: its errors, and the worth of its confidences."""
 
 from asrkit.evaluation.confidence import normalised_cross_entropy
-from asrkit.evaluation.edits import Pair, align_words, correct_words, scored_words
+from asrkit.evaluation.edits import Pair, align_words, correct_words, edit_distance, scored_words
 from asrkit.evaluation.rates import ErrorRate, error_rate
 from asrkit.evaluation.texts import read_texts
 
@@ -10,6 +10,7 @@ __all__ = [
     "Pair",
     "align_words",
     "correct_words",
+    "edit_distance",
     "error_rate",
     "normalised_cross_entropy",
     "read_texts",

@@ -26,6 +26,11 @@ def _scored(token: str) -> str:
     return "" if is_tag else fold(word)
 
 
+def edit_distance(reference_words: Sequence[str], hypothesis_words: Sequence[str]) -> int:
+    """Count the fewest substitutions, deletions and insertions that turn a reference into a hypothesis."""
+    return Levenshtein.distance(reference_words, hypothesis_words)
+
+
 def align_words(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
     """An alignment with the fewest errors: sclite's, wherever that is one and is cheap to find."""
     numbers: dict[str, int] = {}

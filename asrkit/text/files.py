@@ -11,6 +11,7 @@ from typing import Any
 import webencodings
 
 from asrkit.errors import AsrkitError
+from asrkit.text.formats import structured_format
 
 MAX_BYTES = 2**30
 """Of a file, after decompression."""
@@ -22,8 +23,11 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 
 def read_text(path: str | Path, encoding: str = "utf-8") -> str:
     """A file's text, with every line ending as \\n. A byte-order mark overrules `encoding`."""
+    data = _contents(Path(path))
+    if binary := structured_format(data):
+        raise AsrkitError(f"This is {binary}, not a text file. Save or export it as text.", path)
     try:
-        text = webencodings.decode(_contents(Path(path)), _codec(encoding), errors="strict")[0]
+        text = webencodings.decode(data, _codec(encoding), errors="strict")[0]
     except UnicodeDecodeError as error:
         before = _unix_lines(error.object[: error.start].decode(error.encoding.replace("charmap", "ascii"), "replace"))
         message = f"is not {encoding} text; save it as UTF-8, or name its encoding, as in --encoding cp1252"
@@ -42,6 +46,28 @@ def read_text(path: str | Path, encoding: str = "utf-8") -> str:
     return text.replace("\ufeff", "")  # files joined end to end keep their marks
 
 
+def require_plain_text(text: str, path: str | Path, wanted: str = "plain text") -> str:
+    """Return the text of a file, unless it is in a structured format, which is refused by its name.
+
+    Parameters
+    ----------
+    text : str
+        What `read_text` returned.
+    path : str or Path
+        The file, for the error message.
+    wanted : str
+        What the file should hold, such as "one phrase a line", for the error message.
+
+    Returns
+    -------
+    str
+        The same text.
+    """
+    if name := structured_format(text):
+        raise AsrkitError(f"This is {name}, which cannot be used here. Give a file with {wanted}.", path)
+    return text
+
+
 def read_bytes(path: str | Path, encoding: str = "utf-8") -> bytes:
     """`read_text` as UTF-8, for compiled parsers."""
     return read_text(path, encoding).encode()
@@ -49,7 +75,12 @@ def read_bytes(path: str | Path, encoding: str = "utf-8") -> bytes:
 
 def read_lines(path: str | Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number."""
-    for number, line in enumerate(map(str.strip, read_text(path, encoding).split("\n")), 1):
+    yield from numbered_lines(read_text(path, encoding))
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the number and the stripped content of each line of a text that is not blank."""
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line:
             yield number, line
 
