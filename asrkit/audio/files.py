@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.audio.decoders import open_audio
+from asrkit.audio.decoders import Ffmpeg, Sndfile, open_audio
 from asrkit.audio.samples import convert, join
 from asrkit.errors import AsrkitError
 
@@ -43,14 +43,18 @@ def read_blocks(
     path: str | Path, sample_rate: int, start: float = 0.0, end: float | None = None, channel: int | None = None
 ) -> Iterator[np.ndarray]:
     """The samples of `read_audio`, at most a few seconds at a time."""
+    with open_audio(path) as audio:
+        yield from convert(read_span(audio, start, end, path), audio.sample_rate, sample_rate, channel, path)
+
+
+def read_span(audio: Sndfile | Ffmpeg, start: float, end: float | None, path: str | Path) -> Iterator[np.ndarray]:
     if not 0 <= start <= (start if end is None else end) <= MAX_SECONDS:
         raise AsrkitError(f"{start} to {end} is not a span of seconds", path)
-    with open_audio(path) as audio:
-        first = round(start * audio.sample_rate)
-        last = sys.maxsize if end is None else round(end * audio.sample_rate)
-        heard = False
-        for block in convert(audio.blocks(first, last), audio.sample_rate, sample_rate, channel, path):
-            heard = True
-            yield block
-    if not heard and first > 0 and last - first > audio.sample_rate / sample_rate:
+    first = round(start * audio.sample_rate)
+    last = sys.maxsize if end is None else round(end * audio.sample_rate)
+    heard = False
+    for block in filter(len, audio.blocks(first, last)):
+        heard = True
+        yield block
+    if not heard and 0 < first < last:
         raise AsrkitError(f"the recording ends before {start:g} s", path)

@@ -18,12 +18,17 @@ _OPPOSED = -0.5
 """The correlation below which one channel is taken for another with its polarity reversed."""
 
 
-def as_samples(array: ArrayLike, sample_rate: int, target_rate: int) -> np.ndarray:
+def as_samples(array: ArrayLike, sample_rate: int, target_rate: int, channel: int | None = None) -> np.ndarray:
     """Convert an array of shape (samples,) or (samples, channels).
 
     Integers are scaled by the range of their type. 64-bit integers, which is what a list of Python's
     becomes, count as 16-bit samples if they fit, and else as 32-bit ones.
     """
+    return join(convert([to_float(as_frames(array, sample_rate))], sample_rate, target_rate, channel))
+
+
+def as_frames(array: ArrayLike, sample_rate: int) -> np.ndarray:
+    """Check a user's array, and return it with the shape (samples, channels)."""
     samples = np.asarray(array)
     if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2):
         found = f"{samples.dtype} of shape {samples.shape}"
@@ -33,7 +38,7 @@ def as_samples(array: ArrayLike, sample_rate: int, target_rate: int) -> np.ndarr
     if samples.shape[1] > MAX_CHANNELS:
         raise AsrkitError(f"expected the shape (samples, channels), not {samples.shape}: transpose the array")
     check_format(sample_rate, samples.shape[1])
-    return join(convert([to_float(samples)], sample_rate, target_rate))
+    return samples
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:
@@ -62,7 +67,7 @@ def convert(
     name: str | Path | None = None,
 ) -> Iterator[np.ndarray]:
     """Turn float32 blocks of shape (frames, channels) into mono blocks, none of them empty."""
-    mono = _mix(_checked(block, channel, name) for block in blocks if len(block))
+    mono = _mix(checked(block, channel, name) for block in blocks if len(block))
     return mono if sample_rate == target_rate else _resample(mono, sample_rate, target_rate)
 
 
@@ -70,7 +75,7 @@ def join(blocks: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
-def _checked(block: np.ndarray, channel: int | None, name: str | Path | None) -> np.ndarray:
+def checked(block: np.ndarray, channel: int | None = None, name: str | Path | None = None) -> np.ndarray:
     if channel is not None:
         if not 1 <= channel <= block.shape[1]:
             raise AsrkitError(f"there is no channel {channel}: the audio has {block.shape[1]}", name)
