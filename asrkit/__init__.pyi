@@ -23,7 +23,8 @@ from .corpus.download import download
 from .errors import AsrkitError, UsageError
 from .evaluation import error_rate
 from .features import Mfcc
-from .hmm.forward_backward import forward_backward, viterbi
+from .hmm.forward_backward import expected_transitions, forward_backward
+from .hmm.viterbi import viterbi
 from .language import Grammar, read_arpa, read_grammar
 from .lattice import Weights
 from .lattice.slf import read_slf, write_slf
@@ -83,6 +84,7 @@ __all__ = [
     "error_rate",
     "errors",
     "evaluation",
+    "expected_transitions",
     "export_alignments",
     "features",
     "fit",

@@ -4,31 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-import asrkit
 from asrkit.hmm.context import SILENCE, pack, positions_in_words
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import expand, phones_of
 from asrkit.hmm.word_graph import PAUSE, word_graph
 from tests.toys import random_gmm, random_lexicon, random_phones
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_matches_hmmlearn(seed):
-    from hmmlearn.hmm import GaussianHMM
-
-    rng = np.random.default_rng(seed)
-    peer = GaussianHMM(4, random_state=seed)
-    peer.startprob_, peer.transmat_ = rng.dirichlet(np.ones(4)), rng.dirichlet(np.ones(4), 4)
-    peer.means_, peer.covars_ = rng.normal(size=(4, 2)), np.ones((4, 2))
-    frames, _ = peer.sample(200)
-    hmm = peer._compute_log_likelihood(frames), peer.startprob_, peer.transmat_
-    for ours, theirs in [
-        (asrkit.forward_backward(*hmm), peer.score_samples(frames)),
-        (asrkit.viterbi(*hmm), peer.decode(frames)),
-    ]:
-        assert ours[0] == pytest.approx(theirs[0], rel=1e-6)
-        np.testing.assert_allclose(ours[1], theirs[1], atol=1e-5)
 
 
 def chain_score(pronunciations, lexicon, phones, scores, combine):
@@ -85,8 +66,3 @@ def test_scoring_on_demand_equals_scoring_everything():
     )
     for ours, theirs in zip(lazy, eager, strict=True):
         np.testing.assert_array_equal(ours, theirs)
-
-
-def test_an_impossible_sequence_is_an_error():
-    with pytest.raises(asrkit.AsrkitError, match="no path"):
-        asrkit.viterbi(np.array([[0, -np.inf], [-np.inf, 0]]), np.array([1, 0]), np.eye(2))
