@@ -10,11 +10,13 @@ from asrkit.language.ngram.kneser_ney import estimate
 from asrkit.language.ngram.perplexity import Perplexity, perplexity
 from asrkit.language.ngram.pruning import prune
 from asrkit.language.ngram.sentences import read_sentences
+from asrkit.language.pronunciation import Pronouncer
 
 __all__ = [
     "Grammar",
     "LanguageModel",
     "Perplexity",
+    "Pronouncer",
     "PronunciationModel",
     "estimate",
     "interpolate",

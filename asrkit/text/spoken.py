@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple, Protocol
 
@@ -71,6 +71,18 @@ def spoken_forms(text: str, known: Known, language: str | None = "en") -> list[T
             if tokens[index - 1].written[-1].isdigit() or tokens[index].written[0].isdigit():
                 tokens[index - 1 : index + 1] = _in_context(tokens[index - 1], tokens[index], known)
     return tokens
+
+
+def possible_initialisms(tokens: Sequence[str]) -> set[str]:
+    """Find the tokens, such as LED, whose capitals suggest that they may be said letter by letter.
+
+    Capitals suggest nothing in a text that is written in capitals throughout, as many corpora are.
+    """
+    capitals = [token for token in tokens if token.isupper() and len(token) > 1]
+    others = sum(token[:1].isalpha() and not token.isupper() for token in tokens) if capitals else 0
+    if len(capitals) > max(1, 3 * others) or (len(tokens) > 1 and not others):
+        capitals = []
+    return {token for token in capitals if re.fullmatch("[A-Z]{2,5}", trim(token))}
 
 
 def _readings(token: str, known: Known, language: str | None) -> tuple[Reading, ...]:
