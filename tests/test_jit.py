@@ -1,26 +1,59 @@
-import os
-import subprocess
-import sys
+import pickle
+import resource
 
-KERNEL = """
+import numba
+import pytest
+
 from asrkit._core.jit import kernel
 
-@kernel
-def double(number):
-    return 2 * number
 
-print(double(21), len(double.stats.cache_hits))
-"""
+@pytest.fixture(autouse=True)
+def private_cache_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
 
-def test_a_kernel_is_cached_and_a_full_disk_or_a_damaged_cache_costs_only_time(tmp_path):
-    def answer_and_hits(first_line=""):
-        program = f"{first_line}\nimport doubling"
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment).split()
+def is_loaded_from_the_cache(number=21):
+    """Define and call a kernel anew, as a new process would."""
 
-    (tmp_path / "doubling.py").write_text(KERNEL)
-    assert answer_and_hits("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))") == [b"42", b"0"]
-    assert [answer_and_hits() for _ in range(2)] == [[b"42", b"0"], [b"42", b"1"]]
-    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
-    assert answer_and_hits() == [b"42", b"0"]
+    @kernel
+    def double(number):
+        return 2 * number
+
+    assert double(number) == 2 * number
+    return bool(double.stats.cache_hits)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: bytes(len(data)),
+        lambda data: data.replace(b"numba.core", b"numba.\xffore"),
+        lambda data: pickle.dumps(numba.__version__) + pickle.dumps(None),
+    ],
+    ids=["empty", "cut off", "zeros", "changed bytes", "another pickle"],
+)
+def test_a_damaged_cache_heals(tmp_path, suffix, damage):
+    assert [is_loaded_from_the_cache() for _ in range(2)] == [False, True]
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [is_loaded_from_the_cache() for _ in range(2)] == [False, True]
+
+
+def test_code_for_other_argument_types_is_never_run(tmp_path):
+    assert not is_loaded_from_the_cache(21) and not is_loaded_from_the_cache(0.25)
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
+    assert [is_loaded_from_the_cache(0.25) for _ in range(2)] == [False, True]
+
+
+def test_a_full_disk_costs_only_time():
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        loaded = [is_loaded_from_the_cache() for _ in range(2)]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert loaded + [is_loaded_from_the_cache() for _ in range(2)] == [False, False, False, True]
