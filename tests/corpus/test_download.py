@@ -4,6 +4,7 @@ import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from tarfile import DIRTYPE, FIFOTYPE, LNKTYPE, SYMTYPE
 
 import pytest
 
@@ -35,11 +36,16 @@ def serve(monkeypatch):
         server.shutdown()
 
 
-def tarred(name, link=""):
-    member = tarfile.TarInfo(name)
-    member.type, member.linkname, member.size = (tarfile.SYMTYPE, link, 0) if link else (tarfile.REGTYPE, "", 2)
+def tarred(*members):
+    """Each member is the name of a file that says "hi", or the name, type and destination of a link."""
     with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as tar:
-        tar.addfile(member, io.BytesIO(b"hi"))
+        for member in members:
+            info = tarfile.TarInfo()
+            if isinstance(member, str):
+                info.name, info.size = member, 2
+            else:
+                info.name, info.type, info.linkname = member
+            tar.addfile(info, io.BytesIO(b"hi"))
     return data.getvalue()
 
 
@@ -49,7 +55,18 @@ def zipped(name):
     return data.getvalue()
 
 
-@pytest.mark.parametrize("body", [tarred("c/a.txt"), zipped("c/a.txt"), zipped("../../c/a.txt")], ids=range(3))
+@pytest.mark.parametrize(
+    "body",
+    [
+        tarred((".", DIRTYPE, ""), "./c/a.txt", ("pipe", FIFOTYPE, "")),
+        tarred("/c/a.txt"),
+        tarred("b", ("c/a.txt", LNKTYPE, "b")),
+        tarred(("c", SYMTYPE, "d"), ("d/a.txt", SYMTYPE, "../b"), "b"),
+        zipped("c/a.txt"),
+        zipped("../../c/a.txt"),
+    ],
+    ids=["tar", "absolute name", "hard link", "symbolic links", "zip", "zip with dots"],
+)
 def test_an_archive_is_fetched_once(tmp_path, serve, body):
     url = serve(body)
     folder = download(url, tmp_path / "new", hashlib.sha256(body).hexdigest())
@@ -62,12 +79,16 @@ def test_an_archive_is_fetched_once(tmp_path, serve, body):
     [
         (b"", 0, None, "404"),
         (b"<html>", 0, None, "tar or zip"),
-        (tarred("a"), 9, None, "9 bytes early"),
+        (tarred("a"), 9, None, "9 more expected"),
         (tarred("a"), 0, "0" * 64, "checksum"),
         (tarred("../../a"), 0, None, "outside"),
-        (tarred("a", link="../../b"), 0, None, "outside"),
+        (tarred(("a", SYMTYPE, "../../b")), 0, None, "outside"),
+        (tarred(("a", LNKTYPE, "../archive")), 0, None, "outside"),
+        (tarred(("a", SYMTYPE, "b/.."), ("b", SYMTYPE, ".")), 0, None, "outside"),
+        (tarred(("a", SYMTYPE, "../.."), "a/b"), 0, None, "could not be"),
+        (tarred("a")[:-30], 0, None, "complete"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_a_failure_leaves_nothing(tmp_path, serve, body, missing, sha256, cause):
     with pytest.raises(AsrkitError, match=f"corpus.tar.gz: .*{cause}"):
