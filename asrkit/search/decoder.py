@@ -154,6 +154,11 @@ class Search:
     def frames(self) -> int:
         return int(self._work.status[0]["frame"])
 
+    @property
+    def tokens(self) -> np.ndarray:
+        now, groups = self.frames % 2, self._work.status[0]["groups"]
+        return self._work.tokens[now, : self._work.groups[now, groups - 1]["end"] if groups else 0]
+
     def advance(self, scores: np.ndarray) -> None:
         states = self.decoder.phones.state_count
         require(np.shape(scores)[1:] == (states,), f"log-likelihoods of shape (frames, {states})")
@@ -186,8 +191,7 @@ class Search:
         return leader is None or nodes[leader["node"]]["state"] in self.decoder.phones.silence_states
 
     def _leader(self) -> np.void | None:
-        now, groups = self.frames % 2, self._work.status[0]["groups"]
-        tokens = self._work.tokens[now, : self._work.groups[now, groups - 1]["end"] if groups else 0]
+        tokens = self.tokens
         return tokens[np.argmin(tokens["cost"] + tokens["ahead"])] if len(tokens) else None
 
     def _latest_boundary(self) -> np.ndarray:

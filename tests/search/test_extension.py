@@ -8,7 +8,8 @@ from asrkit.language import estimate
 from asrkit.lattice import Weights
 from asrkit.lexicon import Lexicon
 from asrkit.search import Beams, Decoder
-from tests.toys import random_lexicon, random_phones
+from tests.hmm.random_models import each_topology, random_phones
+from tests.toys import random_lexicon
 
 WEIGHTS, COST = Weights(1.0, 0.4), 1.5
 
@@ -25,10 +26,10 @@ def with_unigrams(lm, words):
     )
 
 
-def problem(seed):
+def problem(seed, states_per_phone=3):
     """Words u and v are new, y is in the language model but has no pronunciation yet, and x gains one."""
     rng = np.random.default_rng(seed)
-    phones = random_phones(rng, tuple("abcde"), splits=40)
+    phones = random_phones(rng, states_per_phone, tuple("abcde"), splits=40)
     lm = estimate([rng.choice(list("wxy"), rng.integers(1, 5)).tolist() for _ in range(12)], order=3)
     old = random_lexicon(rng, phones, "wx")
     known = {entry[:2] for entry in old.entries()}
@@ -41,9 +42,10 @@ def spelled_arcs(decoder, lattice):
     return [(decoder.lexicon.entry(lattice.pronunciations[arc]), lattice.times[lattice.targets[arc]]) for arc in arcs]
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_an_extended_decoder_finds_what_a_rebuilt_one_does(seed):
-    phones, lm, old, more, scores = problem(seed)
+@each_topology
+@pytest.mark.parametrize("seed", range(16))
+def test_an_extended_decoder_finds_what_a_rebuilt_one_does(seed, states_per_phone):
+    phones, lm, old, more, scores = problem(seed, states_per_phone)
     extended = Decoder.build(phones, old, lm, extensible=True)
     for entries in [more] if seed % 2 else [more[:1], more[1:]]:
         extended = extended.extended(entries, COST, lm)
@@ -54,9 +56,10 @@ def test_an_extended_decoder_finds_what_a_rebuilt_one_does(seed):
     assert len({found.vocabulary[word] for word in found.words if word >= 0}) == len(set(found.words) - {-1})
 
 
+@each_topology
 @pytest.mark.parametrize("seed", range(10))
-def test_each_node_looks_ahead_to_the_cheapest_word_below_it(seed):
-    phones, lm, old, more, _ = problem(seed)
+def test_each_node_looks_ahead_to_the_cheapest_word_below_it(seed, states_per_phone):
+    phones, lm, old, more, _ = problem(seed, states_per_phone)
     decoder = Decoder.build(phones, old, lm, extensible=True).extended(more[: 1 + seed], COST, lm)
     network, model = decoder.network, decoder.model
     costs = model.costs[: model.offsets[1]]  # history 0 has each rank once
