@@ -1,0 +1,51 @@
+"""Running an ONNX model from samples to frames, whatever the shapes of its input and output."""
+
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from asrkit.errors import AsrkitError
+
+_TYPES = {"float": np.float32, "double": np.float64, "float16": np.float16, "int64": np.int64, "int32": np.int32}
+
+
+class Session:
+    """Each call works on one thread, and several threads may call at once."""
+
+    def __init__(self, model: bytes, name: str):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it would keep a plan for every length of input
+        self._name = name
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no common class of their own
+            raise AsrkitError(f"ONNX Runtime cannot load this encoder: {error}", name) from None
+
+    @property
+    def sample_rate(self) -> int:
+        """The `sample_rate` in the model's metadata, or else 16 kHz."""
+        stated = self._session.get_modelmeta().custom_metadata_map.get("sample_rate", "16000")
+        if not stated.isdecimal() or not 1000 <= int(stated) <= 400_000:
+            raise AsrkitError(f"The sample_rate in the metadata must be a number of Hz, not {stated!r}.", self._name)
+        return int(stated)
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        """The model's first output, as a matrix."""
+        try:
+            inputs = {each.name: _input(each, samples) for each in self._session.get_inputs()}
+            (output,) = self._session.run([self._session.get_outputs()[0].name], inputs)
+            return output.reshape(output.shape[-2:]).astype(np.float32, copy=False)
+        except Exception as error:
+            message = f"An encoder must turn any number of samples into a matrix of frames, but this one fails: {error}"
+            raise AsrkitError(message, self._name) from None
+
+
+def _input(wanted: Any, samples: np.ndarray) -> np.ndarray:
+    """Floats are the samples. Exported models often take integers too: a mask of the samples, or their number."""
+    kind, rank = _TYPES[wanted.type.removeprefix("tensor(").removesuffix(")")], len(wanted.shape)
+    if np.issubdtype(kind, np.floating):
+        return samples.astype(kind, copy=False).reshape(*[1] * (rank - 1), -1)
+    return np.ones((1, len(samples)), kind) if rank == 2 else np.full([1] * rank, len(samples), kind)
