@@ -1,6 +1,6 @@
-"""Results, written for other programs and for people."""
+"""Writing results as text, JSON, CTM, TRN, CSV, TextGrids and subtitles, and as pictures and reports."""
 
-from asrkit.output.destination import print_lines, refuse_overwrite
+from asrkit.output.destination import print_lines
 from asrkit.output.writer import FORMATS, format_for, write_transcripts
 
-__all__ = ["FORMATS", "format_for", "print_lines", "refuse_overwrite", "write_transcripts"]
+__all__ = ["FORMATS", "format_for", "print_lines", "write_transcripts"]

@@ -1,17 +1,18 @@
-"""Where results may go, and getting them there."""
+"""The places that results go to: standard output, one file, or a folder with a file for each recording."""
 
 import hashlib
-import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 from asrkit._core.storage import atomic_write
-from asrkit.audio import AUDIO_SUFFIXES
+from asrkit._core.storage.files import require_writable
+from asrkit._core.storage.outputs import OutputGuard
+from asrkit._core.storage.suffixes import require_suffix
 from asrkit.errors import AsrkitError
 from asrkit.text import fold
 
@@ -20,68 +21,70 @@ _MAX_NAME_BYTES = 200
 _MAX_DEPTH = 8
 
 
-def refuse_overwrite(output: str | Path | None, inputs: Iterable[str | Path | None]) -> None:
-    """Raise if `output` is one of `inputs` under any name, exists in a folder that is one, or is a recording."""
-    if output is None or not (Path(output).is_file() or Path(output).is_dir()):
-        return
-    target = Path(output).resolve()
-    places = [place.stat() for place in (target, *target.parents)]
-    for path in filter(None, inputs):
-        with suppress(OSError):
-            status = Path(path).stat()
-            if any(os.path.samestat(status, place) for place in places):
-                raise AsrkitError(f"writing here would overwrite the input {path}; choose another -o", output)
-    if target.is_file() and target.suffix.lower() in AUDIO_SUFFIXES:  # as after `-o *.wav`
-        raise AsrkitError("writing here would overwrite a recording; choose another -o", output)
-
-
-@contextmanager
-def open_output(output: Path | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that appears only once it is complete."""
-    if output is None:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-    elif output.is_dir():
-        raise AsrkitError("is a folder, but this format is written to one file", output)
-    else:
-        with atomic_write(output) as file:
-            yield file
+def open_output(path: Path | None) -> AbstractContextManager[BinaryIO]:
+    """Open standard output, or a file that has been checked and that appears only once it is complete."""
+    if path is not None:
+        return atomic_write(path)
+    sys.stdout.flush()
+    return nullcontext(sys.stdout.buffer)
 
 
 def write_text(file: BinaryIO, text: str) -> None:
-    """As UTF-8 whatever the locale, and at once. Stray bytes of a file's name are escaped."""
+    """Write UTF-8 whatever the locale, and flush it. Undecodable bytes from a file's name are escaped."""
     file.write(text.encode(errors="backslashreplace"))
     file.flush()
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    """Print lines on standard output as UTF-8, whatever the locale.
+
+    Parameters
+    ----------
+    lines : iterable of str
+        The lines, without their line ends.
+    """
     with open_output(None) as file:
         write_text(file, "".join(f"{line}\n" for line in lines))
 
 
 class OutputFolder:
-    """Gives each id a file of its own inside a folder. A slash in an id makes a subfolder."""
+    """A folder in which each id gets a file of its own. A slash in an id makes a subfolder.
 
-    def __init__(self, folder: Path, suffix: str, inputs: Iterable[Path]):
-        self.folder, self.suffix = folder.resolve(), suffix
-        self.uses: Counter[str] = Counter()
-        if folder.exists() and not folder.is_dir():
-            raise AsrkitError("is a file, but each recording needs its own: name a folder", folder)
-        for path in inputs:
-            homes = (path.parent.resolve(), path.resolve())  # a link and its target
-            if path.suffix.lower() == suffix.lower() and any(home.is_relative_to(self.folder) for home in homes):
-                raise AsrkitError(f"writing here could overwrite the input {path}; choose another -o", folder)
-        folder.mkdir(parents=True, exist_ok=True)
+    The files of the `expected` ids are checked at once, so that a refusal comes before any work.
+    """
+
+    def __init__(self, folder: str | Path, suffix: str, guard: OutputGuard, expected: Iterable[str] = ()):
+        self.folder, self.suffix, self.guard = Path(folder), suffix, guard
+        if self.folder.exists() and not self.folder.is_dir():
+            raise AsrkitError("This is a file, but each recording needs a file of its own. Name a folder.", folder)
+        if not names_folder(folder):
+            require_suffix(folder, (), "a folder of files")
+        require_writable(self.folder)
+        self._real_folder = self.folder.resolve()
+        for path in (path for path in guard.inputs if path.suffix.lower() == suffix.lower()):
+            if any(place.resolve().is_relative_to(self._real_folder) for place in (path.parent, path)):
+                raise AsrkitError(f"Writing here could overwrite the input {path}. Choose another folder.", folder)
+        self._uses: Counter[str] = Counter()
+        for name in expected:
+            self.file_for(name)
+        self._uses.clear()
 
     def file_for(self, recording: str) -> Path:
+        """Return a path that no earlier id was given, after checking that it may be written."""
         name = "/".join(map(_safe_name, recording.split("/", _MAX_DEPTH)))
-        self.uses[key := fold(name)] += 1  # some file systems ignore case
-        if self.uses[key] > 1:
-            name += f"-{self.uses[key]}-{_digest(recording)}"
+        self._uses[key := fold(name)] += 1  # Some file systems ignore letter case.
+        if self._uses[key] > 1:
+            name += f"-{self._uses[key]}-{_digest(recording)}"
         path = self.folder / (name + self.suffix)
-        if not path.resolve().is_relative_to(self.folder):
-            raise AsrkitError("is a link that leads out of the output folder", path)
+        if not path.resolve().is_relative_to(self._real_folder):
+            raise AsrkitError("This is a link that leads out of the output folder. Choose another folder.", path)
+        self.guard.check(path)
         return path
+
+
+def names_folder(output: str | Path) -> bool:
+    """Whether the name ends in a slash, or is that of an existing folder."""
+    return str(output).endswith(("/", "\\")) or Path(output).is_dir()
 
 
 def _safe_name(part: str) -> str:

@@ -1,4 +1,4 @@
-"""Where alignments are most likely wrong.
+"""Finding the places where alignments are most likely to be wrong.
 
 A doubtful stretch is a run of unspoken words, speech without text and words that fit their sound badly.
 Stretches are ranked by about how many words are at stake, a word counting more the worse it fits.
@@ -18,16 +18,16 @@ from asrkit.text import spoken_forms
 from asrkit.transcript import Transcript
 
 DOUBTFUL_SCORE = -5.0
-MOST_KEPT, MOST_LINES = 200, 100
+MAX_KEPT, MAX_LINES = 200, 100
 _LINE_WORDS, _LINE_SECONDS = 40, 15
-_MOST_LISTED = 5
+_MAX_LISTED = 5
 _CONTEXT_WORDS = 5
 _WORD_SECONDS = 0.35
 _REASONS = {"unspoken": "text not spoken", "gap": "speech without text", "poor": "poor fit"}
 
 
 class Piece(NamedTuple):
-    """A word, or a gap. An unspoken word takes no time, just after the piece before it."""
+    """A word, or a gap of speech without text. An unspoken word has no duration, and follows the piece before it."""
 
     kind: Literal["fine", "poor", "unspoken", "gap"]
     text: str
@@ -37,6 +37,7 @@ class Piece(NamedTuple):
 
     @property
     def weight(self) -> float:
+        """About how many words are in doubt here."""
         if self.kind == "gap":
             return (self.end - self.start) / _WORD_SECONDS
         return 1.0 if self.score is None else self.score / DOUBTFUL_SCORE
@@ -44,7 +45,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Some pieces of one utterance, with their context."""
+    """Consecutive words and gaps of one utterance, with those before and after them."""
 
     id: str
     pieces: tuple[Piece, ...]
@@ -72,37 +73,80 @@ class Excerpt:
 
 
 class Doubts:
-    """Counts a corpus's results as they pass, and keeps only what a summary and a report show."""
+    """A record of where the alignments of a corpus are most likely to be wrong.
+
+    It counts the results as they pass, and keeps only what a summary and `write_report` show, so that its
+    memory does not grow with the length of the speech.
+
+    Parameters
+    ----------
+    corpus : iterable of Utterance
+        The utterances that will be aligned. The report takes its sound from them.
+
+    Examples
+    --------
+    >>> import asrkit
+    >>> doubts = asrkit.Doubts([])
+    >>> doubts.note(asrkit.Transcript("one", (asrkit.Word("go", 1.0, 1.4, score=-9.0),)))
+    >>> print(doubts.worst[0])
+    one at 0:01.0: poor fit: 'go'
+    """
 
     def __init__(self, corpus: Iterable[Utterance]):
         self.utterances = {utterance.id: utterance for utterance in corpus}
         self.failures: list[Problem] = []
         self.worst: list[Excerpt] = []
-        """At most MOST_KEPT, the most doubtful first."""
+        """The most doubtful stretches, worst first, up to MAX_KEPT of them."""
         self.opening: list[Excerpt] = []
-        """The first MOST_LINES lines of the text, doubtful or not."""
+        """The first MAX_LINES lines of the text, doubtful or not."""
         self.aligned = self.stretches = 0
         self.kinds: Counter[str] = Counter()
 
     def noting(self, results: Iterable[Transcript | Problem]) -> Iterator[Transcript | Problem]:
+        """Record each result on its way to another consumer.
+
+        Parameters
+        ----------
+        results : iterable of Transcript or Problem
+            What `Recognizer.align_corpus` yields.
+
+        Yields
+        ------
+        Transcript or Problem
+            The same results.
+        """
         for result in results:
             self.note(result)
             yield result
 
     def note(self, result: Transcript | Problem) -> None:
+        """Record one result.
+
+        Parameters
+        ----------
+        result : Transcript or Problem
+            The alignment of an utterance, or the reason why it failed.
+        """
         if isinstance(result, Problem):
             self.failures.append(result)
             return
         pieces = tuple(_pieces(result))
-        found = list(_doubts(result.id, pieces))
+        found = list(_doubtful_runs(result.id, pieces))
         self.aligned += 1
         self.stretches += len(found)
         self.kinds.update(piece.kind for piece in pieces)
-        self.opening += islice(_lines(result.id, pieces), MOST_LINES - len(self.opening))
+        self.opening += islice(_lines(result.id, pieces), MAX_LINES - len(self.opening))
         if found:
-            self.worst = heapq.nlargest(MOST_KEPT, self.worst + found, key=lambda doubt: doubt.weight)
+            self.worst = heapq.nlargest(MAX_KEPT, self.worst + found, key=lambda doubt: doubt.weight)
 
     def totals(self) -> list[str]:
+        """Count the utterances, words and gaps so far.
+
+        Returns
+        -------
+        list of str
+            Lines for people to read.
+        """
         kinds, failed = self.kinds, len(self.failures)
         return [
             f"Aligned {self.aligned} of {self.aligned + failed}; {failed} failed.",
@@ -111,13 +155,20 @@ class Doubts:
         ]
 
     def summary(self) -> list[str]:
-        listed = [f"  {doubt}" for doubt in self.worst[:_MOST_LISTED]]
+        """Give the totals, and list the few most doubtful stretches.
+
+        Returns
+        -------
+        list of str
+            Lines for people to read.
+        """
+        listed = [f"  {doubt}" for doubt in self.worst[:_MAX_LISTED]]
         heading = f"Most doubtful ({len(listed)} of {self.stretches}):"
         return self.totals() + ([heading, *listed] if listed else [])
 
 
 def _pieces(transcript: Transcript) -> Iterator[Piece]:
-    """Words and gaps, in order. What nobody expects to hear, such as a dash or [laughs], is left out."""
+    """Yield the words and gaps in order, but not what nobody expects to hear, such as a dash or [laughs]."""
     gaps = [Piece("gap", "", start, end) for start, end in reversed(transcript.gaps or ())]
     unplaced = " ".join(word.word for word in transcript.words if word.start is None)
     silent = {token.written for token in spoken_forms(unplaced, (), None) if not any(token.readings)}
@@ -133,7 +184,7 @@ def _pieces(transcript: Transcript) -> Iterator[Piece]:
     yield from reversed(gaps)
 
 
-def _doubts(id: str, pieces: tuple[Piece, ...]) -> Iterator[Excerpt]:
+def _doubtful_runs(id: str, pieces: tuple[Piece, ...]) -> Iterator[Excerpt]:
     end = 0
     for fine, group in groupby(pieces, key=lambda piece: piece.kind == "fine"):
         run = tuple(group)

@@ -1,25 +1,42 @@
-"""Formats in which each transcript is written on lines of its own: text, JSON, TRN and CTM."""
+"""The formats that give each transcript lines of its own: plain text, JSON Lines, and NIST's TRN and CTM."""
 
 import json
 import math
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
+from asrkit.output.voices import channel_name
 from asrkit.text import id_field
 from asrkit.transcript import Phone, Transcript, Word
 
 
 def milliseconds(seconds: float) -> int:
-    """Rounded down, so that no time lies past the end of its recording."""
+    """Round a time down to milliseconds, so that it never lies past the end of its recording."""
     return math.floor(seconds * 1000 + 1e-3)
 
 
-def text_line(transcript: Transcript, with_id: bool) -> str:
-    return f"{id_field(transcript.id) if with_id else ''} {transcript.text}".strip() + "\n"
+def text_lines(transcript: Transcript, with_id: bool) -> str:
+    """Write `ID WORDS` for each channel or, without ids, the words of each turn after the name of its channel."""
+    if with_id:
+        return "".join(f"{name} {text}".strip() + "\n" for name, text in _texts_by_id(transcript))
+    turns = (
+        (f"[channel {channel}] " if channel else "") + " ".join(word.word for word in words)
+        for channel, words in groupby(transcript.words, key=lambda word: word.channel)
+    )
+    return "\n".join(turns) + "\n"
 
 
-def trn_line(transcript: Transcript) -> str:
-    return f"{transcript.text} ({id_field(transcript.id)})\n"
+def trn_lines(transcript: Transcript) -> str:
+    return "".join(f"{text} ({name})\n" for name, text in _texts_by_id(transcript))
+
+
+def _texts_by_id(transcript: Transcript) -> list[tuple[str, str]]:
+    """Channels that were recognised one by one each get an id of their own."""
+    name = id_field(transcript.id)
+    if all(word.channel is None for word in transcript.words):
+        return [(name, transcript.text)]
+    return [(f"{name}-channel{part.channel}", part.text) for part in transcript.by_channel()]
 
 
 def json_line(transcript: Transcript) -> str:
@@ -27,7 +44,9 @@ def json_line(transcript: Transcript) -> str:
     if transcript.recording:
         record |= {"recording": transcript.recording, "speaker": transcript.speaker}
         record |= _span(transcript.start, transcript.end)
-    record["words"] = [_word(word) for word in transcript.words]
+    if transcript.channel_label or transcript.channel:
+        record["channel"] = transcript.channel_label or transcript.channel
+    record["words"] = [_word_record(word) for word in transcript.words]
     if transcript.gaps is not None:
         record["gaps"] = [_span(*gap) for gap in transcript.gaps]
     if transcript.tags:
@@ -38,22 +57,23 @@ def json_line(transcript: Transcript) -> str:
 
 
 def ctm_lines(transcripts: Iterable[Transcript], phones: bool) -> str:
-    """Of one recording, in order of time."""
-    rows = sorted((row for transcript in transcripts for row in _ctm_rows(transcript, phones)), key=lambda row: row[1])
+    """Write one recording's words or phones, sorted by channel and then by time, as sclite requires."""
+    rows = (row for transcript in transcripts for part in transcript.by_channel() for row in _ctm_rows(part, phones))
     return "".join(
-        f"{name} 1 {start / 1000:.3f} {(end - start) / 1000:.3f} {label}\n" for name, start, end, label in rows
+        f"{place} {start / 1000:.3f} {(end - start) / 1000:.3f} {label}\n"
+        for place, start, end, label in sorted(rows, key=lambda row: row[:2])
     )
 
 
 def _ctm_rows(transcript: Transcript, phones: bool) -> Iterator[tuple[str, int, int, str]]:
-    name = id_field(transcript.source)
+    place = f"{id_field(transcript.source)} {channel_name(transcript) or 1}"
     for word in transcript.words:
         if phones:
             for phone in word.phones or ():
-                yield name, milliseconds(phone.start), milliseconds(phone.end), phone.phone
+                yield place, milliseconds(phone.start), milliseconds(phone.end), phone.phone
         elif word.start is not None and word.end is not None:
             confidence = "" if word.confidence is None else f" {word.confidence:.3f}"
-            yield name, milliseconds(word.start), milliseconds(word.end), word.word.replace(" ", "_") + confidence
+            yield place, milliseconds(word.start), milliseconds(word.end), word.word.replace(" ", "_") + confidence
 
 
 def _span(start: float | None, end: float | None) -> dict[str, float | None]:
@@ -61,14 +81,17 @@ def _span(start: float | None, end: float | None) -> dict[str, float | None]:
     return {name: None if time is None else milliseconds(time) / 1000 for name, time in times.items()}
 
 
-def _word(word: Word) -> dict[str, Any]:
-    record = {"word": word.word, **_measures(word)}
+def _word_record(word: Word) -> dict[str, Any]:
+    record: dict[str, Any] = {"word": word.word, **measures(word)}
+    if word.channel is not None:
+        record["channel"] = word.channel
     if word.phones is not None:
-        record["phones"] = [{"phone": phone.phone, **_measures(phone)} for phone in word.phones]
+        record["phones"] = [{"phone": phone.phone, **measures(phone)} for phone in word.phones]
     return record
 
 
-def _measures(unit: Word | Phone) -> dict[str, Any]:
+def measures(unit: Word | Phone) -> dict[str, float | None]:
+    """The times and scores of a word or a phone, rounded for writing. A score that is not finite is None."""
     record = _span(unit.start, unit.end)
     for name in ("confidence", "score", "start_uncertainty", "end_uncertainty"):
         if (value := getattr(unit, name, None)) is not None:

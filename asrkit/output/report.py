@@ -10,21 +10,33 @@ from string import Template
 import numpy as np
 import soundfile
 
+from asrkit._core.storage.outputs import write_output
 from asrkit.audio import read_audio
 from asrkit.corpus import Utterance
 from asrkit.errors import AsrkitError
-from asrkit.output.destination import open_output, write_text
-from asrkit.output.doubts import MOST_LINES, Doubts, Excerpt, Piece
+from asrkit.output.destination import write_text
+from asrkit.output.doubts import MAX_LINES, Doubts, Excerpt, Piece
 
+REPORT_SUFFIXES = (".html", ".htm")
 LONGEST_CLIP_SECONDS = 20
-MOST_FAILURES = 1000
-_MOST_PIECES = 60
+MAX_FAILURES = 1000
+_MAX_PIECES = 60
 _MARGIN_SECONDS = 0.2
 _SAMPLE_RATE = 16000
 
 
 def write_report(doubts: Doubts, path: str | Path) -> None:
-    """One HTML page that plays the doubtful stretches of an alignment."""
+    """Write an HTML page on which the doubtful parts of alignments can be checked by ear.
+
+    The page holds its own sound, so it needs neither the corpus nor a network.
+
+    Parameters
+    ----------
+    doubts : Doubts
+        The record of an alignment run, after all results have passed through it.
+    path : str or Path
+        The file to write.
+    """
 
     def items(excerpts: Sequence[Excerpt]) -> str:
         return "\n".join(_item(excerpt, doubts.utterances.get(excerpt.id)) for excerpt in excerpts)
@@ -32,22 +44,22 @@ def write_report(doubts: Doubts, path: str | Path) -> None:
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     page = template.substitute(
         totals="<br>".join(doubts.totals()),
-        stretch_count=_shown(len(doubts.worst), doubts.stretches, "most doubtful"),
+        stretch_count=_count_shown(len(doubts.worst), doubts.stretches, "most doubtful"),
         longest=LONGEST_CLIP_SECONDS,
         stretches=items(doubts.worst),
-        line_limit=f": its first {MOST_LINES} lines" if len(doubts.opening) == MOST_LINES else "",
+        line_limit=f": its first {MAX_LINES} lines" if len(doubts.opening) == MAX_LINES else "",
         lines=items(doubts.opening),
-        failure_count=_shown(MOST_FAILURES, len(doubts.failures), "earliest"),
+        failure_count=_count_shown(MAX_FAILURES, len(doubts.failures), "earliest"),
         failures="\n".join(
-            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>" for id, reason in doubts.failures[:MOST_FAILURES]
+            f"<li><b>{escape(id)}</b>: {escape(reason)}</li>" for id, reason in doubts.failures[:MAX_FAILURES]
         ),
     )
-    with open_output(Path(path)) as file:
+    with write_output(path, REPORT_SUFFIXES, "an HTML page") as file:
         write_text(file, page)
 
 
-def _shown(most: int, total: int, which: str) -> str:
-    return f"the {most:,} {which} of {total:,}" if most < total else f"{total:,}" if total else "none"
+def _count_shown(limit: int, total: int, which: str) -> str:
+    return f"the {limit:,} {which} of {total:,}" if limit < total else f"{total:,}" if total else "none"
 
 
 def _item(excerpt: Excerpt, utterance: Utterance | None) -> str:
@@ -64,7 +76,7 @@ def _item(excerpt: Excerpt, utterance: Utterance | None) -> str:
 
 
 def _clip_span(excerpt: Excerpt, utterance: Utterance | None) -> tuple[float, float]:
-    """The excerpt, and as much of its context as there is room for."""
+    """The start and end of a clip that holds the excerpt, and as much of its context as there is room for."""
     pieces = (*excerpt.before, *excerpt.pieces, *excerpt.after)
     start = max(pieces[0].start, excerpt.pieces[0].start - LONGEST_CLIP_SECONDS / 4) - _MARGIN_SECONDS
     start = max(start, utterance.start if utterance else 0)
@@ -72,20 +84,20 @@ def _clip_span(excerpt: Excerpt, utterance: Utterance | None) -> tuple[float, fl
 
 
 def _sound(utterance: Utterance | None, start: float, end: float) -> str:
-    """Ogg Vorbis in base 64, which keeps its timing to the sample, as MP3 does not."""
+    """Encode a clip as Ogg Vorbis in base 64. Unlike MP3, it keeps its timing to the sample."""
     if utterance is None:
-        raise AsrkitError("the corpus has no such id")
+        raise AsrkitError("The corpus has no utterance with this id.")
     samples, file = read_audio(utterance.path, _SAMPLE_RATE, start, end, utterance.channel), io.BytesIO()
-    samples = np.pad(samples, (0, 512))  # browsers may drop the last few
+    samples = np.pad(samples, (0, 512))  # Browsers may drop the last few samples.
     soundfile.write(file, samples, _SAMPLE_RATE, format="OGG", compression_level=0.8)
     return base64.b64encode(file.getvalue()).decode()
 
 
 def _abridged(pieces: Sequence[Piece]) -> Sequence[Piece]:
-    """Whole chapters may be unspoken."""
-    if (hidden := len(pieces) - _MOST_PIECES) < 2:
+    """Leave out the middle of a long run, since whole chapters may be unspoken."""
+    if (hidden := len(pieces) - _MAX_PIECES) < 2:
         return pieces
-    half = _MOST_PIECES // 2
+    half = _MAX_PIECES // 2
     return [*pieces[:half], Piece("unspoken", f"… {hidden:,} more …", 0, 0), *pieces[-half:]]
 
 

@@ -1,33 +1,46 @@
-"""One recording as SubRip or WebVTT subtitles."""
+"""One recording as SubRip or WebVTT subtitles.
+
+Words are gathered into a cue until a sentence ends, the speaker pauses, or the cue is full. Every token of the
+text is shown, also one that has no times, such as a dash, a remark in brackets or a word that was not heard.
+"""
 
 import html
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from asrkit.output.lines import milliseconds
+from asrkit.output.voices import voices
 from asrkit.transcript import Transcript
 
 LINE_LENGTH = 42
 MAX_LINES = 2
 MAX_SECONDS = 7.0
 MAX_PAUSE = 0.7
+_UNTIMED_WORD_SECONDS = 0.4
 
-_SENTENCE_END = re.compile(r"(?:[!?。]|[^.]{4}\.)[\"'”’)]*$")
-"""A full stop after a few letters may end an abbreviation."""
+_SENTENCE_END = re.compile(r"(?:[!?。]|[^.\s]{4}\.)[\s\"'”’»)]*$")
+"""A full stop counts only after four characters, because a shorter word may be an abbreviation."""
+_CLOSING_MARK = re.compile(r"[.,;:!?…。”’»)\]]+")
+_OPENING_MARK = re.compile(r"[¿¡“‘«(\[]+")
 
 
 class Cue(NamedTuple):
+    """Text that is on the screen from `start` to `end`, in seconds."""
+
     start: float
     end: float
     text: str
-    speaker: str
 
 
 def srt(transcripts: Sequence[Transcript]) -> str:
+    cues = []
+    for label, part in voices(transcripts, name_speakers=False):
+        prefix = f"[{label}] " if label else ""
+        cues += [cue._replace(text=prefix + cue.text) for cue in _cues(part, prefix)]
     blocks = []
-    for number, cue in enumerate(_cues(transcripts), 1):
+    for number, cue in enumerate(sorted(cues, key=lambda cue: cue.start), 1):
         # SubRip has no escapes. An invisible word joiner keeps players from seeing a tag or a time.
         text = re.sub(r"<|\{(?=\\)|--(?=>)", "\\g<0>\u2060", "\n".join(_wrap(cue.text)))
         blocks.append(f"{number}\n{_times(cue).replace('.', ',')}\n{text}\n\n")
@@ -35,36 +48,69 @@ def srt(transcripts: Sequence[Transcript]) -> str:
 
 
 def vtt(transcripts: Sequence[Transcript]) -> str:
-    several_speakers = len({transcript.speaker for transcript in transcripts}) > 1
+    cues = [(label, cue) for label, part in voices(transcripts) for cue in _cues(part)]
     blocks = ["WEBVTT\n\n"]
-    for cue in _cues(transcripts):
-        voice = f"<v {html.escape(' '.join(cue.speaker.split()), quote=False)}>" if several_speakers else ""
+    for label, cue in sorted(cues, key=lambda pair: pair[1].start):
+        voice = f"<v {html.escape(' '.join(label.split()), quote=False)}>" if label else ""
         text = html.escape("\n".join(_wrap(cue.text)), quote=False)
         blocks.append(f"{_times(cue)}\n{voice}{text}\n\n")
     return "".join(blocks)
 
 
-def _cues(transcripts: Sequence[Transcript]) -> list[Cue]:
+def _cues(transcript: Transcript, prefix: str = "") -> list[Cue]:
+    """Gather the words into cues, each of which leaves room for the prefix."""
     cues: list[Cue] = []
-    for transcript in transcripts:
-        first = len(cues)
-        for word in transcript.words:
-            if word.start is None or word.end is None:
-                continue
-            alone = Cue(word.start, word.end, word.word, transcript.speaker)
-            if len(cues) > first and (longer := _extended(cues[-1], alone)):
-                cues[-1] = longer
-            else:
-                cues.append(alone)
-    return sorted(cues)
+    for word in _timed_words(transcript):
+        if cues and _fits(cues[-1], word, prefix):
+            cues[-1] = Cue(cues[-1].start, word.end, f"{cues[-1].text} {word.text}")
+        else:
+            cues.append(word)
+    return cues
 
 
-def _extended(cue: Cue, word: Cue) -> Cue | None:
-    text = f"{cue.text} {word.text}"
+def _fits(cue: Cue, word: Cue, prefix: str) -> bool:
     in_time = word.start - cue.end <= MAX_PAUSE and word.end - cue.start <= MAX_SECONDS
-    if in_time and len(_wrap(text)) <= MAX_LINES and not _SENTENCE_END.search(cue.text.rpartition(" ")[2]):
-        return cue._replace(end=word.end, text=text)
-    return None
+    sentence_ended = _SENTENCE_END.search(cue.text) and cue.end > cue.start
+    return in_time and not sentence_ended and len(_wrap(f"{prefix}{cue.text} {word.text}")) <= MAX_LINES
+
+
+def _timed_words(transcript: Transcript) -> list[Cue]:
+    """Give every token a time. A few untimed ones join a neighbour, and a longer run fills the pause where it is."""
+    timed: list[Cue] = []
+    untimed: list[str] = []
+    for word in transcript.words:
+        if word.start is None or word.end is None:
+            untimed.append(word.word)
+            continue
+        if len(" ".join(untimed)) > LINE_LENGTH:
+            timed += _spread(untimed, timed[-1].end if timed else transcript.start, word.start)
+            untimed = []
+        if timed and (count := _count_trailing(timed[-1].text, untimed)):
+            timed[-1], untimed = _followed_by(timed[-1], untimed[:count]), untimed[count:]
+        timed.append(Cue(word.start, word.end, " ".join([*untimed, word.word])))
+        untimed = []
+    if timed and len(" ".join(untimed)) <= LINE_LENGTH:
+        return [*timed[:-1], _followed_by(timed[-1], untimed)]
+    return [*timed, *_spread(untimed, timed[-1].end if timed else transcript.start, transcript.end)]
+
+
+def _count_trailing(previous: str, tokens: list[str]) -> int:
+    """How many of the tokens belong with the previous word. Those that open a sentence go with the next word."""
+    for count, token in enumerate(tokens):
+        ended = _SENTENCE_END.search(" ".join([previous, *tokens[:count]]))
+        if _OPENING_MARK.fullmatch(token) or (ended and not _CLOSING_MARK.fullmatch(token)):
+            return count
+    return len(tokens)
+
+
+def _followed_by(word: Cue, tokens: Iterable[str]) -> Cue:
+    return word._replace(text=" ".join([word.text, *tokens]))
+
+
+def _spread(tokens: list[str], start: float, end: float) -> Iterator[Cue]:
+    """Time the tokens at the pace of speech, or faster if they would not be over by `end`."""
+    step = min(_UNTIMED_WORD_SECONDS, max(0.0, end - start) / max(1, len(tokens)))
+    return (Cue(start + index * step, start + (index + 1) * step, token) for index, token in enumerate(tokens))
 
 
 def _wrap(text: str) -> list[str]:

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from asrkit.output.voices import voices
 from asrkit.text.textgrid import Interval
 from asrkit.transcript import Transcript
 
 
 def textgrid(transcripts: Sequence[Transcript]) -> str:
-    """For each speaker a tier of words and, from an alignment, one of phones and one of any gaps."""
+    """Give each speaker or channel a tier of words and, from an alignment, one of phones and one of any gaps."""
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
-    several_speakers = len({transcript.speaker for transcript in transcripts}) > 1
     tiers: dict[str, list[Interval]] = defaultdict(list)
-    for transcript in transcripts:
-        prefix = f"{transcript.speaker} - " if several_speakers else ""
-        for kind, intervals in _tiers(transcript).items():
+    for label, part in voices(transcripts):
+        prefix = f"{label} - " if label else ""
+        for kind, intervals in _tiers(part).items():
             tiers[prefix + kind] += intervals
     ends = [interval.end for intervals in tiers.values() for interval in intervals]
     end = float(max([0.001, *ends, *(transcript.end for transcript in transcripts)]))
@@ -38,7 +38,7 @@ def _tiers(transcript: Transcript) -> dict[str, list[Interval]]:
 
 
 def _in_sequence(intervals: list[Interval], limit: float) -> list[Interval]:
-    """Praat allows no overlap and no empty span: a label that is left with no time joins the one before."""
+    """Remove overlaps, which Praat forbids. A label that is left with no time joins the one before it."""
     spans: list[tuple[float, float, list[str]]] = []
     for interval in sorted(intervals, key=lambda interval: interval.start):
         start = max(round(float(interval.start), 6), spans[-1][1] if spans else 0.0)

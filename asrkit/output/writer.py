@@ -1,15 +1,19 @@
-"""Writing transcripts in any format, each as soon as it can be."""
+"""Writing transcripts in any of the formats, each as soon as the format allows."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
-from asrkit.errors import AsrkitError
-from asrkit.output.destination import OutputFolder, open_output, refuse_overwrite, write_text
-from asrkit.output.lines import ctm_lines, json_line, text_line, trn_line
+from asrkit._core.progress import log
+from asrkit._core.storage.outputs import OutputGuard
+from asrkit._core.storage.suffixes import require_suffix
+from asrkit.errors import UsageError
+from asrkit.output.destination import OutputFolder, names_folder, open_output, write_text
+from asrkit.output.lines import ctm_lines, json_line, text_lines, trn_lines
 from asrkit.output.subtitles import srt, vtt
+from asrkit.output.table import csv_lines
 from asrkit.output.textgrid import textgrid
 from asrkit.transcript import Transcript
 
@@ -18,20 +22,35 @@ FORMATS = {
     "json": ".jsonl",
     "ctm": ".ctm",
     "trn": ".trn",
+    "csv": ".csv",
     "textgrid": ".TextGrid",
     "srt": ".srt",
     "vtt": ".vtt",
 }
-"""Each with its suffix."""
+"""The name of each format, with its usual suffix."""
 
+_OTHER_SUFFIXES = {"text": (".lab",), "json": (".json", ".ndjson"), "ctm": (".txt",), "trn": (".txt",)}
 _DOCUMENTS = {"textgrid": textgrid, "srt": srt, "vtt": vtt}
-"""The formats that hold one recording a file."""
+"""The formats in which a file holds one recording."""
 
 
 def format_for(output: str | Path | None, default: str = "text") -> str:
-    """The format that a file's suffix names."""
-    formats = {suffix.lower(): name for name, suffix in FORMATS.items()} | {".json": "json"}
-    return formats.get(Path(output or "").suffix.lower(), default)
+    """Find the format that a file's suffix names.
+
+    Parameters
+    ----------
+    output : str, Path or None
+        The name of the file. Letter case does not matter.
+    default : str
+        The result for a suffix that names none of `FORMATS`.
+
+    Returns
+    -------
+    str
+        A key of `FORMATS`.
+    """
+    suffix = Path(output or "").suffix.lower()
+    return next((name for name in FORMATS if suffix in map(str.lower, _suffixes(name))), default)
 
 
 def write_transcripts(
@@ -41,50 +60,105 @@ def write_transcripts(
     several: bool,
     inputs: Iterable[str | Path | None] = (),
     phones: bool = False,
+    *,
+    overwrite: bool = False,
+    recordings: Collection[str] = (),
 ) -> None:
-    """Write to `output`, or to standard output if that is None or -.
+    """Write the results of recognition or alignment to a file, a folder or standard output.
 
-    With `several` utterances, text has ids, and TextGrids and subtitles go into the folder `output`, unless
-    its suffix is theirs. `inputs` are never overwritten, which is checked before the first transcript is
-    taken. `phones` makes a CTM list phones. Only JSON shows a stream's partial results.
+    The destination is checked before the first transcript is taken. A recording, a model's file, a read-only
+    file or a transcript beside its audio is never replaced, and an old file stays if there is nothing to write
+    or if `transcripts` raises an error.
+
+    Parameters
+    ----------
+    transcripts : iterable of Transcript
+        The results. Only JSON shows the partial results of a stream.
+    format : {"text", "json", "ctm", "trn", "csv", "textgrid", "srt", "vtt"}
+        The format. The suffix of `output` must not name another.
+    output : str, Path or None
+        A file, or a folder for TextGrids or subtitles. None and "-" are standard output.
+    several : bool
+        Whether there may be several utterances. If so, lines of text begin with ids, and TextGrids and
+        subtitles go into the folder `output`, unless it has their suffix.
+    inputs : iterable of str or Path
+        Further files and folders that must not be replaced.
+    phones : bool
+        Whether a CTM or a CSV table lists phones in place of words.
+    overwrite : bool
+        Whether to replace a file that people may have corrected: a TextGrid, or subtitles beside their recording.
+    recordings : collection of str
+        The `source` of each transcript to come, if known, so that the files of a folder can be checked first.
+
+    Examples
+    --------
+    >>> from asrkit import Transcript, Word
+    >>> from asrkit.output import write_transcripts
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> result = Transcript("call", (Word("hello", 0.5, 0.9),), channel=2)
+    >>> with TemporaryDirectory() as folder:
+    ...     write_transcripts([result], "ctm", path := Path(folder, "call.ctm"), several=False)
+    ...     print(path.read_text(), end="")
+    call 2 0.500 0.400 hello
     """
     if format not in FORMATS:
-        raise AsrkitError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
+        raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+    if phones and format not in ("ctm", "csv"):
+        raise UsageError("--phones applies only to the formats ctm and csv. JSON and TextGrids always have phones.")
+    if isinstance(transcripts, Sequence):
+        recordings = [transcript.source for transcript in transcripts]
     path = None if output is None or str(output) == "-" else Path(output)
-    protected = [Path(each) for each in inputs if each]
+    guard, recordings = OutputGuard(inputs, overwrite), dict.fromkeys(recordings)
     wanted = (transcript for transcript in transcripts if transcript.final or format == "json")
-    ends_in_slash = str(output).endswith(("/", os.sep))
-    if path and format in _DOCUMENTS and (ends_in_slash or path.is_dir() or (several and format_for(path) != format)):
-        folder = OutputFolder(path, FORMATS[format], protected)
+    is_folder = output and path and (names_folder(output) or (several and format_for(path) != format))
+    if output and is_folder and format in _DOCUMENTS:
+        folder = OutputFolder(output, FORMATS[format], guard, recordings)
         for recording in _by_recording(wanted):
             with open_output(folder.file_for(recording[0].source)) as file:
                 write_text(file, _DOCUMENTS[format](recording))
         return
-    if ends_in_slash:
-        raise AsrkitError(f"is a folder, which takes --format textgrid, srt or vtt; {format} goes in one file", output)
-    refuse_overwrite(path, protected)
+    if output and path:
+        if names_folder(output):
+            raise UsageError(f"A folder takes --format textgrid, srt or vtt, and {format} goes in one file.", output)
+        guard.check(path)
+        require_suffix(path, _suffixes(format), format)
+    _require_one_recording(recordings, format)
+    first = list(islice(wanted, 1))
+    if not first and path and path.is_file():
+        log.warning(f"There are no results, so {path} stays as it was.")
+        return
     with open_output(path) as file:
-        for text in _texts(wanted, format, several, phones):
+        for text in _texts(chain(first, wanted), format, several, phones):
             write_text(file, text)
+
+
+def _suffixes(format: str) -> tuple[str, ...]:
+    return FORMATS[format], *_OTHER_SUFFIXES.get(format, ())
 
 
 def _texts(transcripts: Iterable[Transcript], format: str, several: bool, phones: bool) -> Iterable[str]:
     match format:
         case "text":
-            return (text_line(transcript, several) for transcript in transcripts)
+            return (text_lines(transcript, several) for transcript in transcripts)
         case "json":
             return map(json_line, transcripts)
         case "trn":
-            return map(trn_line, transcripts)
+            return map(trn_lines, transcripts)
+        case "csv":
+            return csv_lines(transcripts, phones)
         case "ctm":
             recordings = (ctm_lines(recording, phones) for recording in _by_recording(transcripts))
-            return sorted(recordings) if several else recordings  # sclite requires that order
-    recording = _only_recording(transcripts, format)
+            return sorted(recordings) if several else recordings  # sclite requires that order.
+    recording: list[Transcript] = []
+    for transcript in transcripts:
+        recording.append(replace(transcript, lattice=None))
+        _require_one_recording({recording[0].source, transcript.source}, format)
     return [_DOCUMENTS[format](recording)] if recording else []
 
 
 def _by_recording(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
-    """Whole recordings come at once. Spans wait until the end, since they may come in any order."""
+    """Yield a whole recording at once. Spans of recordings wait until the end, since they may come in any order."""
     waiting = defaultdict(list)
     for transcript in transcripts:
         if transcript.recording:
@@ -94,10 +168,6 @@ def _by_recording(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript
     yield from (waiting[recording] for recording in sorted(waiting))
 
 
-def _only_recording(transcripts: Iterable[Transcript], format: str) -> list[Transcript]:
-    recording: list[Transcript] = []
-    for transcript in transcripts:
-        if recording and transcript.source != recording[0].source:
-            raise AsrkitError(f"a {format} file holds one recording: for several, name a folder with -o")
-        recording.append(replace(transcript, lattice=None))
-    return recording
+def _require_one_recording(recordings: Collection[str], format: str) -> None:
+    if format in _DOCUMENTS and len(recordings) > 1:
+        raise UsageError(f"One {format} file holds one recording. For several, name a folder with -o.")

@@ -1,7 +1,7 @@
 import numpy as np
 
 from asrkit.corpus import Problem
-from asrkit.output.doubts import MOST_KEPT, MOST_LINES, Doubts
+from asrkit.output.doubts import MAX_KEPT, MAX_LINES, Doubts
 from asrkit.transcript import Transcript, Word
 
 
@@ -49,8 +49,8 @@ def test_only_the_worst_of_a_large_corpus_are_kept():
     doubts = Doubts([])
     for number, score in enumerate(scores):
         doubts.note(scored(str(number), [-1, score, -1]))
-    assert [int(doubt.id) for doubt in doubts.worst] == scores.argsort()[:MOST_KEPT].tolist()
-    assert (doubts.stretches, len(doubts.opening)) == (1000, MOST_LINES)
+    assert [int(doubt.id) for doubt in doubts.worst] == scores.argsort()[:MAX_KEPT].tolist()
+    assert (doubts.stretches, len(doubts.opening)) == (1000, MAX_LINES)
 
 
 def test_lines_hold_every_word_once():

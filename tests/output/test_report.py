@@ -84,7 +84,7 @@ def test_the_page_needs_nothing_else(tones, tmp_path):
 
 
 def test_the_page_says_what_it_leaves_out(tones, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_KEPT", 2)
+    monkeypatch.setattr(limits, "MAX_KEPT", 2)
     chapter = Transcript(MARKUP, (Word("word", None, None),) * 5000, 9)
     failures = [Problem(f"file{number}", "empty") for number in range(1001)]
     page = page_of([tones[0]], [chapter, *[tones[1]] * 4, *failures], tmp_path)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _HIGHEST_RATE = 16000
-_FRAME_SECONDS, _SHIFT_SECONDS = 0.007, 0.001  # short enough to show formants rather than harmonics
-_DECIBELS = 62
+_FRAME_SECONDS, _SHIFT_SECONDS = 0.007, 0.001  # Frames this short show formants rather than harmonics.
+_RANGE_DECIBELS = 62
 
 
 def plot_alignment(
@@ -29,7 +29,31 @@ def plot_alignment(
     start: float | None = None,
     end: float | None = None,
 ) -> Figure:
-    """From an alignment or, without phones, a recognition. Without `end`, at most ten seconds."""
+    """Draw a waveform and a spectrogram above tiers of words and phones, to check their times by eye.
+
+    Parameters
+    ----------
+    audio : str, Path, Utterance or array of shape (samples,)
+        The recording.
+    transcript : Transcript
+        Its alignment, or its recognition, which has no phones.
+    sample_rate : int, optional
+        The rate in hertz, if `audio` is an array.
+    start, end : float, optional
+        The span to draw, in seconds, of up to a minute. By default it lasts at most ten seconds.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import asrkit
+    >>> result = asrkit.Transcript("weather", (asrkit.Word("raining", 0.5, 1.0),), end=2.0)
+    >>> figure = asrkit.plot_alignment("sample_audio/weather.wav", result)
+    >>> figure.axes[-1].get_xlabel()
+    'Seconds'
+    """
     start, end = window(transcript.start, transcript.end, start, end)
     source = source_of(audio, sample_rate)
     rate = min(_HIGHEST_RATE, (audio_info(source.path) if isinstance(source, Utterance) else source).sample_rate)
@@ -57,6 +81,7 @@ def plot_alignment(
 
 
 def excerpt(source: Source, start: float, end: float, sample_rate: int) -> np.ndarray:
+    """Read the samples between two times."""
     if isinstance(source, Utterance):
         return replace(source, start=start, end=end).load(sample_rate)
     part = source.samples[round(start * source.sample_rate) : round(end * source.sample_rate)]
@@ -64,7 +89,7 @@ def excerpt(source: Source, start: float, end: float, sample_rate: int) -> np.nd
 
 
 def within(items: Iterable[Word | Phone], start: float, end: float) -> list[Any]:
-    """Those that were spoken, at least partly, in that time."""
+    """Select the words or phones that were spoken, at least partly, between two times."""
     return [each for each in items if each.start is not None and each.start < end and (each.end or 0) > start]
 
 
@@ -75,7 +100,7 @@ def _draw_spectrogram(axes: "Axes", samples: np.ndarray, rate: int, start: float
     frames = np.lib.stride_tricks.sliding_window_view(emphasised, length)[::shift]
     levels = 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(length), 256)) + 1e-9).T
     top, extent = np.percentile(levels, 99.9), (start, start + len(samples) / rate, 0, rate / 2000)
-    axes.imshow(levels, "magma", vmin=top - _DECIBELS, vmax=top, origin="lower", aspect="auto", extent=extent)
+    axes.imshow(levels, "magma", vmin=top - _RANGE_DECIBELS, vmax=top, origin="lower", aspect="auto", extent=extent)
     axes.set_ylabel("kHz")
     axes.tick_params(bottom=False)
 

@@ -1,4 +1,4 @@
-"""What was said against what was recognised."""
+"""A confusion matrix, which counts what was said against what was recognised."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -10,12 +10,28 @@ from asrkit.output.plots.canvas import Figure, plain
 
 
 def plot_confusion(pairs: Iterable[tuple[Hashable, Hashable]], most: int = 20) -> Figure:
-    """From pairs of a true label and a recognised one, in which "" stands for none, as in `align_words`.
+    """Draw a confusion matrix, to see which labels are taken for which.
 
-    The `most` labels with the most errors get a row and a column each, and the others share one.
+    Parameters
+    ----------
+    pairs : iterable of (label, label)
+        A true label and a recognised one, as from `align_words`. The label "" stands for none.
+    most : int
+        This many labels, those with the most errors, get a row and a column each. The others share one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import asrkit
+    >>> figure = asrkit.plot_confusion([("go", "go"), ("go", "no"), ("no", "")])
+    >>> [label.get_text() for label in figure.axes[0].get_xticklabels()]
+    ['go', 'no', '(none)']
     """
     if not (counts := Counter(pairs)):
-        raise AsrkitError("there is nothing to compare")
+        raise AsrkitError("There is nothing to compare.")
     errors: Counter[Hashable] = Counter()
     for (said, heard), count in counts.items():
         errors.update(dict.fromkeys((said, heard), count * (said != heard)))
@@ -25,14 +41,14 @@ def plot_confusion(pairs: Iterable[tuple[Hashable, Hashable]], most: int = 20) -
     places = {"": len(names) - 1} | {label: place for place, label in enumerate(shown)}
     table = np.zeros((len(names), len(names)), int)
     for (said, heard), count in counts.items():
-        if said != heard or said in places:  # so (other) against (other) counts only errors
+        if said != heard or said in places:  # The cell of (other) against (other) counts only errors.
             table[places.get(said, len(shown)), places.get(heard, len(shown))] += count
 
     side = max(4.0, 1.5 + 0.3 * len(names))
     figure = Figure(side, side)
     axes = figure.subplots()
     right = np.diag(np.arange(len(names)) < len(shown))
-    shades = np.sqrt(table / np.maximum(1, table.sum(axis=1, keepdims=True)))  # rare errors must show too
+    shades = np.sqrt(table / np.maximum(1, table.sum(axis=1, keepdims=True)))  # Rare errors must show too.
     for colours, hidden in (("Blues", ~right), ("Oranges", right)):
         axes.imshow(np.ma.masked_array(shades, hidden | (table == 0)), colours, vmin=0, vmax=1.1)
     for row, column in np.argwhere(table):

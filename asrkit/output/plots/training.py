@@ -11,15 +11,25 @@ _SCALES = {
     ("lda", "sat"): "Log-likelihood after LDA",
     ("mmi",): "Expected share in\nthe right state",
 }
-"""Objectives can be compared only among the stages of one entry."""
+"""The stages whose objectives are on one scale, and so share a panel, with the title of that panel."""
 
 
 def plot_training(model: Model) -> Figure:
-    """The objective of each iteration, stage by stage."""
+    """Draw the objective and the number of Gaussians at each iteration, to see whether training converged.
+
+    Parameters
+    ----------
+    model : Model
+        A trained model, which holds the history of its training.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     numbered = list(enumerate(model.history, 1))
     panels = {title: [each for each in numbered if each[1].stage in stages] for stages, title in _SCALES.items()}
     if not (panels := {title: points for title, points in panels.items() if points}):
-        raise AsrkitError("the model has no record of its training")
+        raise AsrkitError("The model has no record of its training.")
     figure, colours = Figure(10, 4.6), cycle(COLOURS)
     widths = [max(len(points), 20) for points in panels.values()]
     grid = figure.subplots(2, len(panels), squeeze=False, sharex="col", width_ratios=widths, height_ratios=[3, 1])
