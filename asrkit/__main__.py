@@ -1,18 +1,23 @@
-"""`asrkit` as a process of its own, where start-up and exit are a large part of a short job."""
+"""The `asrkit` command as a process of its own: a quick start, a quick exit, and a clean stop on a signal."""
 
 import gc
 import os
 
+from asrkit._core.signals import stopping_cleanly
+
 
 def run() -> None:
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")  # asrkit has its own threads, and idle ones spin
-    gc.set_threshold(50_000)  # imports make many objects, and no garbage
-    from asrkit.cli import main
+    """Run the command line. This is what the `asrkit` script calls."""
+    with stopping_cleanly():
+        # asrkit has threads of its own, and idle BLAS threads would spin.
+        os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+        gc.set_threshold(50_000)  # Imports make many objects, and no garbage.
+        from asrkit.cli import main
 
-    try:
-        main(prog_name="asrkit")
-    finally:
-        gc.freeze()  # so that the exit does not search them all once more
+        try:
+            main(prog_name="asrkit")
+        finally:
+            gc.freeze()  # This saves the exit from searching all those objects once more.
 
 
 if __name__ == "__main__":

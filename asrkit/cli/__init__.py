@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from asrkit._core.progress import log
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, UsageError
 
 COMMANDS = (
     "decode",
@@ -28,6 +28,8 @@ COMMANDS = (
 
 
 class _Commands(click.Group):
+    """Imports a subcommand when it is asked for, and turns its errors into messages and exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -41,14 +43,16 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            raise  # click ends quietly
+            raise  # click then ends quietly.
+        except UsageError as error:
+            raise click.UsageError(str(error)) from None
         except AsrkitError as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except MemoryError:
-            raise click.ClickException("there is not enough memory for this input") from None
+            raise click.ClickException("There is not enough memory for this input.") from None
         finally:
             log.removeHandler(handler)
 

@@ -1,4 +1,4 @@
-"""`asrkit adapt`"""
+"""`asrkit adapt`: adapting a model to new speech."""
 
 from pathlib import Path
 
@@ -26,9 +26,9 @@ def adapt(
 ) -> None:
     """Adapt a model to a voice, a microphone or a domain, from a few minutes of transcribed speech."""
     from asrkit.corpus import read_inputs
-    from asrkit.model import BUNDLED, Model
+    from asrkit.model import Model
     from asrkit.training.adapt import adapt
 
-    with options.writing_model(output, model or BUNDLED):
+    with options.writing_model(output, options.model_folder(model)):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
         adapt(Model.load(model), corpus, jobs=jobs).save(output)

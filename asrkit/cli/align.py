@@ -1,7 +1,6 @@
-"""`asrkit align`"""
+"""`asrkit align`: forced alignment of recordings with their texts."""
 
 import sys
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +8,39 @@ import click
 
 from asrkit._core.progress import log
 from asrkit.cli import options
-from asrkit.cli.results import Listening, listening_options
+from asrkit.cli.job import Job, Results, job_options
 
 
 @click.command()
-@listening_options
-@click.option("--text", type=options.EXISTING_FILE, help="For one audio file: its .txt, .lab or .TextGrid.")
-@click.option("--phones", is_flag=True, help="In CTM, list phones in place of words.")
+@job_options
+@options.input_file("--text", help="The text of one audio file.  [default: the file of the same name beside it]")
+@click.option("--phones", is_flag=True, help="In CTM or CSV, list phones in place of words.")
 @click.option("--report", type=options.NEW_FILE, help="Also write an HTML page that plays the doubtful stretches.")
 def align(text: Path | None, phones: bool, report: Path | None, **given: Any) -> None:
-    """Find the times of words and phones, in a corpus or in one file with --text. The usual format is JSON."""
-    run = Listening(**given)
-    if text and run.several:
-        raise click.UsageError("--text goes with one audio file")
-    if report and run.output and report.resolve() == Path(run.output).resolve():
-        raise click.UsageError("--report and -o name the same file")
-    from asrkit._core.parallel import workers
-    from asrkit.output import refuse_overwrite
-    from asrkit.output.doubts import Doubts
-    from asrkit.output.report import write_report
+    """Find the times of words and phones.
 
-    corpus = run.corpus(transcripts=True, text=text)
-    protected, doubts = run.protected(*corpus.files), Doubts(corpus)
-    refuse_overwrite(report, protected)
-    recognizer = run.recognizer()
-    with workers(run.jobs, run.scheduler):
-        results = doubts.noting(chain(corpus.problems, recognizer.align_corpus(corpus)))
-        status = run.write(results, protected, "json", phones)
+    The input is a corpus, or audio files with their texts. The default format is JSON.
+    """
+    from asrkit._core.storage.outputs import check_output
+    from asrkit.output.doubts import Doubts
+    from asrkit.output.report import REPORT_SUFFIXES, write_report
+
+    job = Job(**given)
+    options.only_if(not job.has_several_inputs, "to one audio file", "--text")
+    job.check_apart_from_output("--report", report)
+    corpus = job.read_corpus(transcripts=True, text=text)
+    inputs, doubts = job.input_files(corpus, text), Doubts(corpus)
+    if report:
+        check_output(report, REPORT_SUFFIXES, "an HTML page", inputs)
+
+    def results() -> Results:
+        recognizer = job.load_recognizer()
+        yield from corpus.problems
+        yield from recognizer.align_corpus(corpus)
+
+    status = job.write(doubts.noting(results()), corpus, inputs, "json", phones)
     for line in doubts.summary():
         log.info(line)
-    if report:
+    if report and (doubts.aligned or not report.exists()):
         write_report(doubts, report)
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""`asrkit crossval`"""
+"""`asrkit crossval`: cross-validation and grid search."""
 
 import json
 from collections import Counter
@@ -11,20 +11,20 @@ import click
 
 from asrkit.cli import options
 
-WIDEST_MATRIX, LISTED_CONFUSIONS = 20, 20
+MAX_MATRIX_WORDS, LISTED_CONFUSIONS = 20, 20
 
 
-def _grid(context: click.Context, parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, list[Any]]:
+def _parse_grid(context: click.Context, parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, list[Any]]:
     grid: dict[str, list[Any]] = {}
     for setting in settings:
         name, _, values = setting.partition("=")
         if not values.strip():
-            raise click.BadParameter(f"{setting!r} is not like until=tri,sat")
-        grid.setdefault(name.strip(), []).extend(_value(each.strip().lower()) for each in values.split(","))
+            raise click.BadParameter(f"{setting!r} must be a name and its values, such as until=tri,sat.")
+        grid.setdefault(name.strip(), []).extend(_parse_value(each.strip().lower()) for each in values.split(","))
     return grid
 
 
-def _value(text: str) -> Any:
+def _parse_value(text: str) -> Any:
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)
@@ -35,14 +35,20 @@ def _value(text: str) -> Any:
 @options.corpora
 @options.lexicon
 @options.lm
-@click.option("--grammar", type=options.EXISTING_FILE, help="JSGF or a phrase a line. The closest is always taken.")
-@click.option("--folds", type=click.IntRange(2), default=5, show_default=True, help="Folds by speaker.")
+@options.input_file("--grammar", help="A JSGF grammar, or a phrase on each line. The closest phrase is always taken.")
+@click.option("--folds", type=click.IntRange(2), default=5, show_default=True, help="The number of folds, by speaker.")
 @click.option("--splits", type=click.IntRange(1), help="Use this many random splits in place of folds.")
 @click.option(
     "--test-share", type=click.FloatRange(0, 1, min_open=True, max_open=True), default=0.2, show_default=True,
-    help="Of each random split.",
+    help="The share of each random split that is tested on.",
 )  # fmt: skip
-@click.option("--grid", multiple=True, metavar="NAME=A,B", callback=_grid, help="Values to try. May be repeated.")
+@click.option(
+    "--grid",
+    multiple=True,
+    metavar="NAME=A,B",
+    callback=_parse_grid,
+    help="A setting and the values to try. Repeat the option for more.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the results, and every confusion, as JSON.")
 @options.encoding
 @options.channel
@@ -60,6 +66,9 @@ def crossval(
     features, units, frames, passes, directions, penalty and components, as for `fit`. The estimator gmm is
     the trained model. Each fold chooses among them on a fifth of its training speech.
     """
+    options.only_if(plan["splits"], "with --splits", "--test-share")
+    options.only_if(not plan["splits"], "without --splits", "--folds")
+    options.only_if(not grammar, "without --grammar, which takes the language model's place", "--lm")
     from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.language import read_arpa, read_grammar
@@ -92,7 +101,7 @@ def _row(label: str, measures: dict[str, float], settings: dict[str, Any]) -> st
 
 def _confusion_lines(confusions: Counter[tuple[str, str]]) -> Iterator[str]:
     words = sorted({word for pair in confusions for word in pair})
-    if len(words) > WIDEST_MATRIX:
+    if len(words) > MAX_MATRIX_WORDS:
         yield "The commonest errors, said -> heard:"
         errors = [(pair, count) for pair, count in confusions.most_common() if pair[0] != pair[1]]
         yield from (f"{count:6} {said or '-'} -> {heard or '-'}" for (said, heard), count in errors[:LISTED_CONFUSIONS])

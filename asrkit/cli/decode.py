@@ -1,77 +1,111 @@
-"""`asrkit decode`"""
+"""`asrkit decode`: transcribing recordings or live audio."""
 
 import sys
-from collections.abc import Iterable
-from itertools import chain
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from asrkit._core.signals import signals_end_input
 from asrkit.cli import options
+from asrkit.cli.job import Job, Results, job_options
 from asrkit.cli.live import streamed
-from asrkit.cli.results import Listening, listening_options
+from asrkit.errors import AsrkitError, UsageError
 
 if TYPE_CHECKING:
-    from asrkit.corpus import Problem
-    from asrkit.transcript import Transcript
-
-Results = Iterable["Transcript | Problem"]
+    from asrkit.output.destination import OutputFolder
 
 
 @click.command()
-@listening_options
-@click.option("--grammar", type=options.EXISTING_FILE, help="JSGF, or a phrase a line. Only these are recognised.")
-@click.option("--no-reject", is_flag=True, help="Always take the grammar's closest phrase.")
-@click.option("--rescore", type=options.EXISTING_FILE, help="A larger ARPA model, to apply to the lattices.")
-@click.option("--lattices", type=options.NEW, help="Also write each lattice into this folder, as HTK SLF.")
+@job_options
+@options.lm
+@options.input_file("--grammar", help="Recognise only these phrases: a JSGF grammar, or a phrase on each line.")
+@click.option("--no-reject", is_flag=True, help="Take the grammar's closest phrase even for speech outside it.")
+@options.input_file("--rescore", help="A larger ARPA language model with which to rescore the lattices.")
+@click.option("--lattices", type=click.Path(), help="Also write each lattice into this folder, in HTK's SLF.")
 @click.option(
     "--beam",
     type=click.FloatRange(1, 100),
-    help="Narrower is faster and less accurate.  [default: 11.5; 13 after `fit` without --fuse]",
+    help="The width of the search. Narrower is faster and less accurate.  "
+    "[default: 11.5; 13 after `fit` without --fuse]",
 )
-@click.option("--rate", type=click.IntRange(1000), default=16000, help="Of raw 16-bit samples on standard input.")
-@click.option("--partial", is_flag=True, help="With - and JSON: also write partial results.")
+@click.option(
+    "--rate",
+    type=click.IntRange(1000),
+    help="The sample rate of raw 16-bit samples on standard input.  [default: 16000]",
+)
+@click.option("--partial", is_flag=True, help="With - and --format json, also write the words so far as they change.")
 def decode(
     grammar: Path | None,
     no_reject: bool,
     rescore: Path | None,
-    lattices: Path | None,
+    lattices: str | None,
     beam: float | None,
-    rate: int,
+    rate: int | None,
     partial: bool,
     **given: Any,
 ) -> None:
-    """Transcribe audio files or corpora. `-` streams from standard input."""
-    run = Listening(**given)
-    streaming = Path("-") in run.inputs
-    if streaming and (len(run.inputs) > 1 or rescore):
-        raise click.UsageError("- cannot be combined with other inputs, or with --rescore")
-    if grammar and rescore:
-        raise click.UsageError("--rescore applies to a language model, not to a --grammar")
-    from asrkit._core.parallel import workers
-    from asrkit.language import read_arpa, read_grammar
-    from asrkit.search import Beams
+    """Transcribe audio files or corpora.
 
-    corpus = None if streaming else run.corpus()
-    phrases = grammar and read_grammar(grammar, run.encoding)
-    recognizer = run.recognizer(grammar=phrases, reject=not no_reject, beams=beam and Beams.of_width(beam))
-    protected = run.protected(*(corpus.files if corpus else ()), grammar, rescore)
-    with workers(run.jobs, run.scheduler):
-        if corpus is None:
-            results = streamed(recognizer, rate, run.channel, partial)
-        else:
-            larger = read_arpa(rescore, run.encoding) if rescore else None
-            results = chain(corpus.problems, recognizer.transcribe_corpus(corpus, bool(lattices), larger))
-        sys.exit(run.write(_saving_lattices(results, lattices) if lattices else results, protected, "text"))
-
-
-def _saving_lattices(results: Results, path: Path) -> Results:
-    from asrkit.corpus import Problem
-    from asrkit.lattice.slf import write_slf
+    The input - is live audio on standard input. Ctrl-C ends it, and the transcript so far is kept.
+    """
+    from asrkit._core.storage.outputs import OutputGuard
+    from asrkit.output import format_for
     from asrkit.output.destination import OutputFolder
 
-    folder = OutputFolder(path, ".slf", ())
+    job = Job(**given)
+    live = Path("-") in job.inputs
+    if live and len(job.inputs) > 1:
+        raise click.UsageError("Standard input (-) cannot be combined with other inputs.")
+    options.only_if(live, "to standard input (-)", "--rate", "--partial")
+    options.only_if(not live, "to files, and not to standard input (-)", "--rescore", "--scheduler")
+    options.only_if((job.format or format_for(job.output)) == "json", "with --format json", "--partial")
+    options.only_if(grammar, "with --grammar", "--no-reject")
+    options.only_if(not grammar, "without --grammar, which takes the language model's place", "--lm", "--rescore")
+    job.check_encoding_applies(grammar, rescore)
+    job.check_apart_from_output("--lattices", lattices)
+
+    corpus = None if live else job.read_corpus()
+    inputs = job.input_files(corpus, grammar, rescore)
+    ids = [utterance.id for utterance in corpus or ()]
+    folder = OutputFolder(lattices, ".slf", OutputGuard(inputs), ids) if lattices else None
+
+    def results(signals: list[int]) -> Results:
+        from asrkit.language import read_arpa, read_grammar
+        from asrkit.search import Beams
+
+        phrases = grammar and read_grammar(grammar, job.encoding)
+        recognizer = job.load_recognizer(grammar=phrases, reject=not no_reject, beams=beam and Beams.of_width(beam))
+        if corpus is None:
+            yield from _until_input_fails(streamed(recognizer, rate, job.channel, partial), signals)
+        else:
+            larger = read_arpa(rescore, job.encoding) if rescore else None
+            yield from corpus.problems
+            yield from recognizer.transcribe_corpus(corpus, bool(lattices), larger)
+
+    with signals_end_input() if live else nullcontext([]) as signals:
+        found = _saving_lattices(results(signals), folder) if folder else results(signals)
+        sys.exit(job.write(found, corpus, inputs, "text"))
+
+
+def _until_input_fails(results: Results, signals: list[int]) -> Results:
+    """Turn an error of live input into a problem, so that what was said before it is still saved."""
+    from asrkit.corpus import Problem
+
+    try:
+        yield from results
+    except UsageError:
+        raise
+    except (AsrkitError, OSError) as error:
+        if not signals:  # A signal cuts the input off on purpose.
+            yield Problem("stdin", str(error))
+
+
+def _saving_lattices(results: Results, folder: "OutputFolder") -> Results:
+    from asrkit.corpus import Problem
+    from asrkit.lattice.slf import write_slf
+
     for result in results:
         if not isinstance(result, Problem) and result.lattice:
             write_slf(result.lattice, folder.file_for(result.id), result.id)

@@ -1,4 +1,4 @@
-"""`asrkit export`"""
+"""`asrkit export`: writing features and alignments for other toolkits."""
 
 from pathlib import Path
 
@@ -10,9 +10,7 @@ from asrkit.cli import options
 @click.command()
 @options.corpora
 @options.model
-@click.option(
-    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The .npz file to write."
-)
+@click.option("--output", "-o", type=options.NEW_FILE, required=True, help="The .npz file to write.")
 @options.encoding
 @options.channel
 @options.allow_pipes
@@ -25,13 +23,13 @@ def export(
 
     The file holds log_priors and, for each utterance, features/ID and states/ID.
     """
+    from asrkit._core.storage.outputs import check_output
     from asrkit.corpus import read_inputs
-    from asrkit.model import BUNDLED, Model
-    from asrkit.output import refuse_overwrite
+    from asrkit.model import Model
     from asrkit.training.aligned import aligned_speech
     from asrkit.training.export import export_alignments
 
     corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
-    refuse_overwrite(output, [model or BUNDLED, *corpus.files])
+    check_output(output, (".npz",), "a NumPy archive", [options.model_folder(model), *corpus.files])
     with aligned_speech(corpus, Model.load(model), hold_out=False, copies=False, jobs=jobs) as speech:
         export_alignments(speech, output)

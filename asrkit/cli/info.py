@@ -1,4 +1,4 @@
-"""`asrkit info`"""
+"""`asrkit info`: describing a model."""
 
 from pathlib import Path
 
@@ -10,9 +10,12 @@ from asrkit.cli import options
 @click.command()
 @click.argument("model", required=False, type=options.EXISTING)
 def info(model: Path | None) -> None:
-    """Describe a model: by default the bundled one."""
-    from asrkit.model import BUNDLED, Model
+    """Describe a model.
+
+    The default is the one that ASRKIT_MODEL names, or else the bundled one.
+    """
+    from asrkit.model import Model
     from asrkit.output import print_lines
 
-    facts = {"Folder": str(model or BUNDLED), **Model.load(model).describe()}
+    facts = {"Folder": str(options.model_folder(model)), **Model.load(model).describe()}
     print_lines(f"{name + ':':17}{value}" for name, value in facts.items())

@@ -1,33 +1,45 @@
-"""Options that several commands share."""
+"""The options that several commands share, and the checks that none of them is given in vain."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
+
+Decorator = Callable[[Any], Any]
 
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW = click.Path(path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
-encoding = click.option(
-    "--encoding", default="utf-8", metavar="NAME", help="Of text files without a byte-order mark.  [default: utf-8]"
-)
-channel = click.option("--channel", type=click.IntRange(1), help="Use only this channel, counted from 1.")
-allow_pipes = click.option("--allow-pipes", is_flag=True, help="Run the shell commands in wav.scp.")
-model = click.option("--model", type=EXISTING, help="A model folder.  [default: the bundled model]")
-lexicon = click.option("--lexicon", type=EXISTING_FILE, help="Pronunciations, a word and its phones a line.")
-lm = click.option("--lm", type=EXISTING_FILE, help="An ARPA language model.")
-jobs = click.option("--jobs", "-j", type=click.IntRange(1), help="Cores to use.  [default: all]")
-scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
-corpora = click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True, type=EXISTING)
-new_model = click.option("--output", "-o", type=NEW, required=True, help="The folder for the new model.")
+
+def only_if(applies: object, when: str, *flags: str) -> None:
+    """Refuse the call if one of the flags was given although it does not apply. `when` says when it does."""
+    context = click.get_current_context()
+    for option in () if applies else context.command.params:
+        given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+        if given and option.opts[0] in flags:
+            raise click.UsageError(f"{option.opts[0]} applies only {when}.")
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """One decorator that adds them all, in this order."""
+def input_file(*names: str, help: str) -> Decorator:
+    """Declare an option that names one file. Giving it twice is refused, as the first would be ignored."""
+
+    def single(_context: click.Context, _option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
+        if len(paths) > 1:
+            raise click.BadParameter("It takes one file, but was given more than once.")
+        return paths[0] if paths else None
+
+    return click.option(*names, type=EXISTING_FILE, multiple=True, callback=single, help=help)
+
+
+def together(*options: Decorator) -> Decorator:
+    """Make one decorator that adds all of these options, in this order."""
 
     def decorate(command: Any) -> Any:
         for option in reversed(options):
@@ -37,16 +49,77 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return decorate
 
 
+def _checked(flag: str, applies: Callable[[dict[str, Any]], bool], when: str) -> Decorator:
+    """Make a decorator that calls `only_if` before the command. `applies` is given the command's arguments."""
+
+    def decorate(command: Any) -> Any:
+        @wraps(command)
+        def check_and_run(**given: Any) -> Any:
+            only_if(applies(given), when, flag)
+            return command(**given)
+
+        return check_and_run
+
+    return decorate
+
+
+def _reads_wav_scp(given: dict[str, Any]) -> bool:
+    values = (each for value in given.values() for each in (value if isinstance(value, tuple) else [value]))
+    return any(path.name == "wav.scp" or (path / "wav.scp").exists() for path in values if isinstance(path, Path))
+
+
+encoding = click.option(
+    "--encoding",
+    default="utf-8",
+    metavar="NAME",
+    help="The encoding of text files that have no byte-order mark.  [default: utf-8]",
+)
+channel = click.option("--channel", type=click.IntRange(1), help="Use only this channel, counted from 1.")
+allow_pipes = together(
+    click.option("--allow-pipes", is_flag=True, help="Run the shell commands in a Kaldi data directory's wav.scp."),
+    _checked("--allow-pipes", _reads_wav_scp, "to a Kaldi data directory, which has a wav.scp"),
+)
+model = click.option(
+    "--model", type=EXISTING, help="A model's folder.  [default: the one that ASRKIT_MODEL names, or the bundled one]"
+)
+lexicon = input_file("--lexicon", help="A pronunciation lexicon, with a word and its phones on each line.")
+lm = input_file("--lm", help="An n-gram language model in ARPA format.")
+jobs = click.option("--jobs", "-j", type=click.IntRange(1), help="The number of cores to use.  [default: all]")
+scheduler = together(
+    click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."),
+    _checked("--jobs", lambda given: not given["scheduler"], "without --scheduler, whose cluster has its own workers"),
+)
+corpora = click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True, type=EXISTING)
+new_model = click.option("--output", "-o", type=NEW, required=True, help="The folder for the new model.")
+
+
+def model_folder(model: Path | None) -> Path:
+    """The folder of the model that a command will load, given the value of --model."""
+    from asrkit.model import BUNDLED
+
+    return Path(model or os.environ.get("ASRKIT_MODEL") or BUNDLED)
+
+
 @contextmanager
 def writing_model(output: Path, *inputs: Path | None) -> Iterator[Path]:
-    """Refuse a bad destination before any work. Gives a work folder beside it, which success removes."""
+    """Refuse a bad destination for a model before any work, and yield a work folder that success removes."""
     from asrkit._core.progress import log
     from asrkit._core.storage import check_destination
-    from asrkit.output import refuse_overwrite
+    from asrkit._core.storage.files import require_writable
+    from asrkit._core.storage.outputs import OutputGuard
+    from asrkit._core.storage.suffixes import require_suffix
+    from asrkit.errors import AsrkitError
+    from asrkit.model import BUNDLED
     from asrkit.training.checkpoints import remove_work_folder
 
     check_destination(output)
-    refuse_overwrite(output, inputs)
+    if output.resolve().is_relative_to(BUNDLED.resolve()):
+        raise AsrkitError("Writing here would overwrite the bundled model. Choose another folder.", output)
+    OutputGuard(inputs).check_not_input(output)
+    if not output.exists():
+        require_suffix(output, (), "a model, which is a folder")
+    for path in (output, *output.glob("model.json"), *output.glob("*.npy")):
+        require_writable(path)
     work = Path(f"{output.resolve()}.work")
     yield work
     remove_work_folder(work)

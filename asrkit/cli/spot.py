@@ -1,27 +1,37 @@
-"""`asrkit spot`"""
+"""`asrkit spot`: keyword spotting."""
 
 import sys
-from itertools import chain
 from typing import Any
 
 import click
 
-from asrkit.cli.results import Listening, listening_options
+from asrkit.cli import options
+from asrkit.cli.job import Job, Results, job_options
 
 
 @click.command()
-@listening_options
-@click.option("--keyword", "-k", "keywords", multiple=True, required=True, metavar="PHRASE", help="May be repeated.")
+@job_options
+@options.lm
+@click.option(
+    "--keyword", "-k", "keywords", multiple=True, required=True, metavar="PHRASE",
+    help="A word or a phrase to find. Repeat the option for more.",
+)  # fmt: skip
 @click.option(
     "--false-alarms", type=click.FloatRange(0, min_open=True), default=1.0, show_default=True,
-    help="How many an hour to bear for each keyword. More misses fewer.",
+    help="The false alarms to accept in an hour, for each keyword. With more, fewer keywords are missed.",
 )  # fmt: skip
 def spot(keywords: tuple[str, ...], false_alarms: float, **given: Any) -> None:
-    """Find keywords, and when they were said. The usual format is JSON."""
-    from asrkit._core.parallel import workers
+    """Find keywords, and when they were said.
 
-    run = Listening(**given)
-    corpus, recognizer = run.corpus(), run.recognizer()
-    with workers(run.jobs, run.scheduler):
-        results = chain(corpus.problems, recognizer.spot_corpus(corpus, keywords, false_alarms))
-        sys.exit(run.write(results, run.protected(*corpus.files), "json"))
+    The default format is JSON.
+    """
+    job = Job(**given)
+    job.check_encoding_applies()
+    corpus = job.read_corpus()
+
+    def results() -> Results:
+        found = job.load_recognizer().spot_corpus(corpus, keywords, false_alarms)
+        yield from corpus.problems
+        yield from found
+
+    sys.exit(job.write(results(), corpus, job.input_files(corpus), "json"))
