@@ -44,8 +44,8 @@ def json_line(transcript: Transcript) -> str:
     if transcript.recording:
         record |= {"recording": transcript.recording, "speaker": transcript.speaker}
         record |= _span(transcript.start, transcript.end)
-    if transcript.channel_label or transcript.channel:
-        record["channel"] = transcript.channel_label or transcript.channel
+    if channel := channel_name(transcript):
+        record["channel"] = int(channel) if channel.isdecimal() else channel
     record["words"] = [_word_record(word) for word in transcript.words]
     if transcript.gaps is not None:
         record["gaps"] = [_span(*gap) for gap in transcript.gaps]

@@ -1,3 +1,4 @@
+import csv
 import json
 import random
 import re
@@ -225,3 +226,76 @@ def test_sclite_accepts_and_agrees(tmp_path, format):
     counts = re.findall(r"\d+", re.search(r"\| Sum .*", subprocess.check_output(command, text=True))[0])
     ours = error_rate(references, read_texts(path))
     assert [int(counts[n]) for n in (1, 3, 4, 5)] == [ours.words, ours.substitutions, ours.deletions, ours.insertions]
+
+
+CALL = Transcript(
+    "call", (Word("hi", 0, 1, channel=2), Word("oh", 0.5, 1.5, channel=1), Word("no", 1.5, 2, channel=1)), end=2
+)
+
+
+@pytest.mark.parametrize(
+    ("format", "several", "expected"),
+    [
+        ("text", False, "[channel 2] hi\n[channel 1] oh no\n"),
+        ("text", True, "call-channel1 oh no\ncall-channel2 hi\n"),
+        ("trn", False, "oh no (call-channel1)\nhi (call-channel2)\n"),
+        ("ctm", False, "call 1 0.500 1.000 oh\ncall 1 1.500 0.500 no\ncall 2 0.000 1.000 hi\n"),
+        ("json", False, '{"word": "hi", "start": 0.0, "end": 1.0, "channel": 2}'),
+        ("csv", False, '"call","call","","2",1,"hi"'),
+        ("srt", False, "00:00:01,000\n[channel 2] hi\n\n2\n00:00:00,500 --> 00:00:02,000\n[channel 1] oh no\n"),
+        ("vtt", False, "<v channel 2>hi\n\n00:00:00.500 --> 00:00:02.000\n<v channel 1>oh no\n"),
+    ],
+)
+def test_every_format_says_which_channel_is_which(capsys, format, several, expected):
+    write_transcripts([CALL], format, None, several)
+    assert expected in capsys.readouterr().out
+
+
+def test_each_channel_has_a_tier(tmp_path):
+    write_transcripts([CALL], "textgrid", path := tmp_path / "call.TextGrid", False)
+    assert read_textgrid(path) == [
+        ("channel 1 - words", [(0.5, 1.5, "oh"), (1.5, 2, "no")]),
+        ("channel 2 - words", [(0, 1, "hi")]),
+    ]
+
+
+def test_a_table_of_phones_or_words(capsys):
+    later = (Word("=1,", 0.3, 0.4, phones=(Phone("w", 0.3, 0.4),)), Word("a", 0.6, 0.7, phones=(Phone("ə", 0.6, 0.7),)))
+    transcript = replace(ALIGNED, words=ALIGNED.words + later, speaker="@ann")
+
+    def table(phones, *columns):
+        write_transcripts([transcript], "csv", None, False, phones=phones)
+        rows = csv.DictReader(capsys.readouterr().out.splitlines())
+        return [tuple(row[column] for column in columns) for row in rows]
+
+    assert table(True, "word", "previous_phone", "phone", "next_phone", "start", "duration", "score") == [
+        ('"Shé"', "", "ʃ", "i", "0.1", "0.05", "-1.5"),
+        ('"Shé"', "ʃ", "i", "w", "0.15", "0.15", ""),
+        ("no", "", "", "", "", "", ""),
+        ("'=1,", "i", "w", "", "0.3", "0.1", ""),
+        ("a", "", "ə", "", "0.6", "0.1", ""),
+    ]
+    assert table(False, "file", "speaker", "phones", "next_phone", "end")[0] == ("a", "'@ann", "ʃ i", "w", "0.3")
+
+
+def test_untimed_marks_stay_with_their_own_sentence(capsys):
+    times = {"Really": (0, 1), "Never": (3, 4)}
+    words = tuple(
+        Word(token, *times.get(token, (None, None)))
+        for token in ["«", "Really", "?", "»", "—", "Never", "[sighs]", "."]
+    )
+    write_transcripts([Transcript("a", words, end=5)], "srt", None, False)
+    cues = [(cue.start.seconds, cue.end.seconds, cue.content) for cue in srt.parse(capsys.readouterr().out)]
+    assert cues == [(0, 1, "« Really ? »"), (3, 4, "— Never [sighs] .")]
+
+
+@pytest.mark.parametrize("timed_share", [0, 0.03, 0.5, 0.9])
+def test_subtitles_keep_every_token_in_order(capsys, timed_share):
+    draw, words, now = random.Random(1), [], 0.0
+    for token in draw.choices(["a", "longer", "sentence.", "?", "—", "(", "[laughs]"], k=400):
+        start = now + draw.choice([0, 0, 2])
+        words.append(Word(token, start, now := start + 0.3) if draw.random() < timed_share else Word(token, None, None))
+    write_transcripts([transcript := Transcript("a", tuple(words), end=now + 1)], "srt", None, False)
+    cues = list(srt.parse(capsys.readouterr().out))
+    assert " ".join(cue.content for cue in cues).split() == transcript.text.split()
+    assert all(cue.start < cue.end and cue.content.count("\n") < 2 for cue in cues)

@@ -1,9 +1,12 @@
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
+import soundfile
 from click.testing import CliRunner
 
 import asrkit
@@ -114,3 +117,38 @@ def test_train_info_and_adapt(run, said, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, asrkit.cli; asrkit.cli.main(['--help'], standalone_mode=False); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")
+
+
+@pytest.mark.parametrize("format", ["text", "json", "ctm", "csv", "srt", "textgrid"])
+def test_a_run_in_which_every_input_fails_changes_no_file(run, tmp_path, format):
+    for name in ("bad.wav", "bad.txt", "old", "old.html"):
+        (tmp_path / name).write_text("old")
+    for output in ("old", "new"):
+        assert run("align", "bad.wav", "--format", format, "-o", output, "--report", "old.html").exit_code == 1
+    assert (tmp_path / "old").read_text() == (tmp_path / "old.html").read_text() == "old"
+    assert not (tmp_path / "new").exists()
+
+
+def test_aligning_again_needs_overwrite(run, tmp_path):
+    (grid := tmp_path / "grids" / "s0-0.TextGrid").parent.mkdir()
+    grid.write_text("corrected")
+    call = ("align", ONE, "--format", "textgrid", "-o", "grids")
+    assert run(*call).exit_code == 1 and grid.read_text() == "corrected"
+    assert run(*call, "--overwrite").exit_code == 0 and "phones" in grid.read_text()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_saves_the_live_transcript(toy_model, toy_corpus, tmp_path, said, name):
+    number = getattr(signal, name)
+    command = [sys.executable, "-m", "asrkit", "decode", "-", "--model", toy_model, "-o", tmp_path / "live.txt"]
+    samples, _ = soundfile.read(toy_corpus / "s0" / "s0-0.wav", dtype="int16")
+    rate = soundfile.info(toy_corpus / "s0" / "s0-0.wav").samplerate
+    with subprocess.Popen(
+        [*command, "--rate", str(rate)], stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    ) as process:
+        process.stdin.write(samples.tobytes() + bytes(1 << 19))  # No pipe holds this much, so the speech was read.
+        process.stdin.flush()
+        process.send_signal(number)
+        assert process.wait(120) == 0
+    assert (tmp_path / "live.txt").read_text() == said + "\n"
