@@ -58,7 +58,7 @@ class Tree:
             phones[no] = phones[yes] = phones[node]
         return phones[::-1][: self.state_count]
 
-    def look_alikes(self, side: int) -> np.ndarray:
+    def context_classes(self, side: int) -> np.ndarray:
         """For each phone, the first that no question about that side tells from it. Silence stays apart."""
         phones = len(self.roots)
         answers = np.vstack([self.answers[self.fields == side, :phones], np.arange(phones) == SILENCE])

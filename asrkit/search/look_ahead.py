@@ -1,8 +1,17 @@
-"""The language model as the search reads it, with n-gram look-ahead.
+"""Language-model look-ahead, and the language model in the form that the search reads.
 
-Arcs are sorted by the rank of their pronunciation, so the words below a node of the network are one run of
-a history's arcs. The cheapest of them, at any level of back-off, is the least that a token on that node
-will have to pay. It serves pruning and never enters a path's cost.
+In a prefix tree, a word is known only near its end. A token that had paid nothing to the language model until
+then would look better than it is, and would crowd out tokens that have just paid. So, for pruning, a token with
+history h on node n is charged in advance for the likeliest word that it can still become:
+
+    look_ahead(h, n) = min over the words w below n of −log P(w | h)
+
+The look-ahead never enters the cost of a path. To find it quickly, each history's arcs are sorted by the rank of
+their pronunciation (see `network.py`), so that the words below a node are one run of arcs. The minimum is taken
+over that run at every level of back-off, which can only underestimate the true cost.
+
+Source: S. Ortmanns, H. Ney and A. Eiden, "Language-model look-ahead for large vocabulary speech recognition",
+ICSLP 1996.
 """
 
 from typing import NamedTuple, Self
@@ -13,26 +22,31 @@ from asrkit._core.jit import step
 from asrkit._core.ragged import gather_rows, offsets_by_row, row_of_each
 from asrkit.language.automaton import END, NO_HISTORY, LanguageModel
 
-MEMO = np.dtype([("key", "i8"), ("cost", "f4"), ("target", "i4")])
-MEMO_SIZE = 1 << 17
+LM_CACHE = np.dtype([("key", "i8"), ("cost", "f4"), ("target", "i4")])
+"""A remembered look-ahead or word cost. Tokens ask for the same ones frame after frame."""
+LM_CACHE_SIZE = 1 << 17
 
 
-class RankedModel(NamedTuple):
+class RankedLanguageModel(NamedTuple):
+    """A back-off language model whose arcs are labelled with ranks of pronunciations in place of words."""
+
     start: int
     offsets: np.ndarray
+    """History h has the arcs from `offsets[h]` to `offsets[h + 1]` in `ranks`, `costs` and `targets`."""
     ranks: np.ndarray
     costs: np.ndarray
     targets: np.ndarray
     backoffs: np.ndarray
     backoff_costs: np.ndarray
     final_costs: np.ndarray
+    """For each history, the cost of ending the sentence there."""
     spans: np.ndarray
-    base_look_ahead: np.ndarray
-    """History 0's for each span: it has all the words, too many to scan."""
+    unigram_look_ahead: np.ndarray
+    """For each span, the look-ahead of history 0, which has too many arcs to scan during the search."""
 
 
 class RankedArcs(NamedTuple):
-    """Sorted by history, and then by rank."""
+    """A list of language-model arcs, sorted by history and then by rank."""
 
     histories: np.ndarray
     ranks: np.ndarray
@@ -41,7 +55,7 @@ class RankedArcs(NamedTuple):
 
     @classmethod
     def of(cls, model: LanguageModel, words: np.ndarray, ranks: np.ndarray) -> Self:
-        """A copy of a word's arcs for each of its ranks."""
+        """Copy the arcs of each of `words`, and label each copy with the matching one of `ranks`."""
         wanted = np.flatnonzero(np.isin(model.arc_words, words))
         found, places = gather_rows(offsets_by_row(words, len(model.words)), model.arc_words[wanted])
         histories = (model.arc_offsets.searchsorted(wanted, "right") - 1)[found]
@@ -50,18 +64,20 @@ class RankedArcs(NamedTuple):
         arcs = wanted[found[order]]
         return cls(histories[order], ranks[order], model.arc_costs[arcs], model.arc_targets[arcs])
 
-    def base_look_ahead(self, spans: np.ndarray) -> np.ndarray:
+    def unigram_look_ahead(self, spans: np.ndarray) -> np.ndarray:
+        """Return the cost of history 0's cheapest arc within each span."""
         base, count = np.full(spans[0, 1] + 1, np.inf, np.float32), self.histories.searchsorted(1)
         base[self.ranks[:count]] = self.costs[:count]
         # reduceat also reduces from each span's end to the next one's start; in falling order that is no work.
-        falling, least = np.argsort(-spans[:, 0], kind="stable"), np.empty(len(spans), np.float32)
-        least[falling] = np.minimum.reduceat(base, spans[falling].ravel())[::2]
-        return least
+        falling, cheapest = np.argsort(-spans[:, 0], kind="stable"), np.empty(len(spans), np.float32)
+        cheapest[falling] = np.minimum.reduceat(base, spans[falling].ravel())[::2]
+        return cheapest
 
 
-def rank_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray) -> RankedModel:
+def rank_language_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray) -> RankedLanguageModel:
+    """Relabel a language model for a network, given the word of each rank and the network's spans."""
     arcs = RankedArcs.of(model, word_of_rank, np.arange(len(word_of_rank)))
-    return RankedModel(
+    return RankedLanguageModel(
         model.start,
         offsets_by_row(arcs.histories, len(model.backoffs)).astype(np.int32),
         arcs.ranks.astype(np.int32),
@@ -71,26 +87,27 @@ def rank_model(model: LanguageModel, word_of_rank: np.ndarray, spans: np.ndarray
         model.backoff_costs.astype(np.float32),
         _final_costs(model),
         spans,
-        arcs.base_look_ahead(spans),
+        arcs.unigram_look_ahead(spans),
     )
 
 
 def _final_costs(model: LanguageModel) -> np.ndarray:
+    """Return each history's cost of ending the sentence, backing off where it has no arc for that."""
     own = np.full(len(model.backoffs), np.inf, np.float32)
     own[row_of_each(model.arc_offsets)[model.arc_words == END]] = model.arc_costs[model.arc_words == END]
-    final, paid = own.copy(), np.zeros_like(own)
+    final, backoff_cost = own.copy(), np.zeros_like(own)
     waiting = level = np.arange(len(own))
     while (going := np.isinf(own[level]) & (model.backoffs[level] != NO_HISTORY)).any():
         waiting, level = waiting[going], level[going]
-        paid[waiting] += model.backoff_costs[level]
+        backoff_cost[waiting] += model.backoff_costs[level]
         level = model.backoffs[level]
-        final[waiting] = paid[waiting] + own[level]
+        final[waiting] = backoff_cost[waiting] + own[level]
     return final
 
 
 @step
-def _first_arc(model: RankedModel, history: int, rank: int) -> np.int64:
-    """The history's first arc of at least that rank."""
+def _first_arc(model: RankedLanguageModel, history: int, rank: int) -> np.int64:
+    """Find by binary search the history's first arc whose rank is at least `rank`."""
     low, high = np.int64(model.offsets[history]), np.int64(model.offsets[history + 1])
     while low < high:
         middle = (low + high) >> 1
@@ -102,43 +119,46 @@ def _first_arc(model: RankedModel, history: int, rank: int) -> np.int64:
 
 
 @step
-def _memo_entry(memo: np.ndarray, history: int, item: int) -> tuple[np.int64, int]:
-    """The key and its place. Tokens ask the same questions frame after frame, so most are found."""
-    return (np.int64(history) << 32) + item, (history * 40503 + item) & (MEMO_SIZE - 1)
+def _cache_slot(history: int, item: int) -> tuple[np.int64, int]:
+    """Return the key and the place in the cache for a history and a span, or a rank offset by the spans."""
+    return (np.int64(history) << 32) + item, (history * 40503 + item) & (LM_CACHE_SIZE - 1)
 
 
 @step
-def look_ahead(model: RankedModel, memo: np.ndarray, history: int, span: int) -> float:
-    key, place = _memo_entry(memo, history, np.int64(span))
-    if memo[place].key != key:
-        least = model.final_costs[history] if span == 0 else np.float32(np.inf)
-        paid, level = np.float32(0), np.int64(history)
+def look_ahead_cost(model: RankedLanguageModel, lm_cache: np.ndarray, history: int, span: int) -> float:
+    """Return a lower bound on the cost, after the history, of any word in the span."""
+    key, place = _cache_slot(history, np.int64(span))
+    if lm_cache[place].key != key:
+        cheapest = model.final_costs[history] if span == 0 else np.float32(np.inf)
+        backoff_cost, level = np.float32(0), np.int64(history)
         while level > 0:
             costs = model.costs[
                 _first_arc(model, level, model.spans[span, 0]) : _first_arc(model, level, model.spans[span, 1])
             ]
             for arc in range(len(costs)):
-                least = min(least, paid + costs[arc])
-            paid += model.backoff_costs[level]
+                cheapest = min(cheapest, backoff_cost + costs[arc])
+            backoff_cost += model.backoff_costs[level]
             level = model.backoffs[level]
         if level == 0:
-            least = min(least, paid + model.base_look_ahead[span])
-        memo[place].key, memo[place].cost = key, least
-    return memo[place].cost
+            cheapest = min(cheapest, backoff_cost + model.unigram_look_ahead[span])
+        lm_cache[place].key, lm_cache[place].cost = key, cheapest
+    return lm_cache[place].cost
 
 
 @step
-def follow(model: RankedModel, memo: np.ndarray, history: int, rank: int) -> tuple[float, np.int64]:
-    """The cost of a pronunciation's word, and the history after it."""
-    key, place = _memo_entry(memo, history, len(model.base_look_ahead) + rank)
-    if memo[place].key != key:
-        memo[place].key, memo[place].cost, memo[place].target = key, np.inf, 0
-        paid, level = np.float32(0), np.int64(history)
+def word_cost_and_history(
+    model: RankedLanguageModel, lm_cache: np.ndarray, history: int, rank: int
+) -> tuple[float, np.int64]:
+    """Return the cost of a pronunciation's word after the history, and the history that follows it."""
+    key, place = _cache_slot(history, len(model.unigram_look_ahead) + rank)
+    if lm_cache[place].key != key:
+        lm_cache[place].key, lm_cache[place].cost, lm_cache[place].target = key, np.inf, 0
+        backoff_cost, level = np.float32(0), np.int64(history)
         while level != NO_HISTORY:
             arc = _first_arc(model, level, rank)
             if arc < model.offsets[level + 1] and model.ranks[arc] == rank:
-                memo[place].cost, memo[place].target = paid + model.costs[arc], model.targets[arc]
+                lm_cache[place].cost, lm_cache[place].target = backoff_cost + model.costs[arc], model.targets[arc]
                 break
-            paid += model.backoff_costs[level]
+            backoff_cost += model.backoff_costs[level]
             level = model.backoffs[level]
-    return memo[place].cost, np.int64(memo[place].target)
+    return lm_cache[place].cost, np.int64(lm_cache[place].target)

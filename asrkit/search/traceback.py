@@ -1,4 +1,9 @@
-"""From the search's log of points and links to a lattice whose nodes are the boundaries between words."""
+"""Traceback: from the search's table of back-pointers to the arcs of a word lattice.
+
+The table alternates between word ends and boundaries (see `workspace.py`). A lattice needs only the boundaries
+as its nodes, so each link into a word end is merged with each link out of it, which gives an arc for one word.
+Most links belong to paths that the beam later dropped, and one backward pass removes those first.
+"""
 
 import numpy as np
 
@@ -12,32 +17,36 @@ RAW_ARC = np.dtype(
 
 
 @kernel
-def _within_beam(points: np.ndarray, links: np.ndarray, behind: np.ndarray, beam: float) -> np.ndarray:
-    """Which links lie on a path within the beam. `behind` begins as how far each final point trails the best."""
+def _links_within_beam(backpointers: np.ndarray, links: np.ndarray, excess: np.ndarray, beam: float) -> np.ndarray:
+    """Mark the links that lie on a path whose cost is within the beam of the best path's.
+
+    `excess` is how much more than the best path it costs to go through each back-pointer. It is given for the final
+    ones, is infinite for the others, and is filled in from the end backwards.
+    """
     kept = np.zeros(len(links), np.bool_)
     for i in range(len(links) - 1, -1, -1):
         link = links[i]
-        trailing = behind[link.target] + (link.cost - points[link.target].cost)
-        if trailing <= beam:
+        link_excess = excess[link.target] + (link.cost - backpointers[link.target].cost)
+        if link_excess <= beam:
             kept[i] = True
-            behind[link.source] = min(behind[link.source], trailing)
+            excess[link.source] = min(excess[link.source], link_excess)
     return kept
 
 
 def word_arcs(
-    points: np.ndarray, links: np.ndarray, ends: np.ndarray, final_costs: np.ndarray, beam: float
+    backpointers: np.ndarray, links: np.ndarray, ends: np.ndarray, final_costs: np.ndarray, beam: float
 ) -> np.ndarray:
-    """Each link that names a word, joined to each boundary that follows from its point."""
-    behind = np.full(len(points), np.inf)
-    totals = points["cost"][ends] + final_costs
-    behind[ends] = totals - totals.min()
-    links = links.take(np.flatnonzero(_within_beam(points, links, behind, float(beam))))
-    naming, crossing = links[links["rank"] != BOUNDARY], links[links["rank"] == BOUNDARY]
-    first, second = join(naming["target"], crossing["source"])
-    naming, crossing = naming[first], crossing[second]
+    """Return an arc for each word on a path to one of the back-pointers `ends` that is within the beam."""
+    excess = np.full(len(backpointers), np.inf)
+    totals = backpointers["cost"][ends] + final_costs
+    excess[ends] = totals - totals.min()
+    links = links.take(np.flatnonzero(_links_within_beam(backpointers, links, excess, float(beam))))
+    word_ends, boundaries = links[links["rank"] != BOUNDARY], links[links["rank"] == BOUNDARY]
+    first, second = join(word_ends["target"], boundaries["source"])
+    word_ends, boundaries = word_ends[first], boundaries[second]
     arcs = np.empty(len(first), RAW_ARC)
-    arcs["source"], arcs["target"] = naming["source"], crossing["target"]
-    arcs["rank"], arcs["language"] = naming["rank"], naming["language"]
-    arcs["lexical"] = naming["lexical"] + crossing["lexical"]
-    arcs["cost"] = sum(part["cost"] - points["cost"][part["source"]] for part in (naming, crossing))
+    arcs["source"], arcs["target"] = word_ends["source"], boundaries["target"]
+    arcs["rank"], arcs["language"] = word_ends["rank"], word_ends["language"]
+    arcs["lexical"] = word_ends["lexical"] + boundaries["lexical"]
+    arcs["cost"] = sum(part["cost"] - backpointers["cost"][part["source"]] for part in (word_ends, boundaries))
     return arcs

@@ -1,8 +1,39 @@
-"""Viterbi beam search over a virtual copy of the network for each language-model history.
+"""Viterbi beam search by token passing: finding the words that best explain a sequence of frames.
 
-Tokens are kept in groups, a group a history, so one array indexed by node finds a token's rival without
-hashing. Each frame takes three steps: set the beam, let tokens name their words and so arrive in the group
-of their new history, and move every group on by one frame. A token's score is its cost plus its look-ahead.
+**The problem.** The pronunciations of all words form one network whose nodes are HMM states (`network.py`).
+Each path through it, at one node a frame, spells a sentence. We want the path of least cost, where a cost is a
+negative log probability:
+
+    cost = acoustic scale × (transition and emission costs) + language-model, pronunciation and word costs
+
+**Viterbi.** What a path will cost from now on depends only on its node and on its language-model history h,
+which is the last few words. Of all paths that agree in both, only the cheapest can win. A *token* stands for
+that path, and holds its cost Q. In each frame t, every token is copied along the self-loop and the arcs of its
+node, and where copies meet, the cheapest survives (*recombination*). With scale κ, within a word:
+
+    Q_t(h, j) = min_i [Q_t−1(h, i) − κ log a_ij] − κ log p(x_t | j)
+
+At a *word end* the word w is known, so the token pays the language model and changes its history:
+
+    Q_t(h′, node after w) = min over the h and w that lead there of [Q_t(h, end of w) − log P(w | h)]
+
+It is as if there were a copy of the network for each history. The copies are never built: the tokens of one
+history are stored together, as a *group*.
+
+**The beam.** There are far too many pairs (h, j) to keep, so each frame drops the tokens that cost more than the
+best one plus a margin, the *beam*. That makes the search fast, at the risk of losing a path that would have won
+in the end. *Histogram pruning* narrows the beam when too many tokens lie within it. *Language-model look-ahead*
+lets tokens be compared fairly before they reach a word end: for pruning only, each token's cost is raised by
+that of the likeliest word that it can still become (`look_ahead.py`).
+
+**Back-pointers.** Tokens do not remember their states. Each points to an entry in a table of back-pointers
+(`workspace.py`), which gains an entry whenever a token passes a word end or the boundary between two words.
+Following the entries back from the best final token gives the words and their times. The losers of
+recombination at word ends are recorded too, and make the lattice (`traceback.py`).
+
+Sources: S. Young, N. Russell and J. Thornton, "Token passing: a simple conceptual model for connected speech
+recognition systems", Cambridge University, 1989. H. Ney and S. Ortmanns, "Dynamic programming search for
+continuous speech recognition", IEEE Signal Processing Magazine 16(5), 1999.
 """
 
 from typing import NamedTuple
@@ -11,36 +42,39 @@ import numpy as np
 
 from asrkit._core.jit import kernel, step
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.search.look_ahead import follow, look_ahead
-from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, NAMES_WORDS
+from asrkit.search.look_ahead import look_ahead_cost, word_cost_and_history
+from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, WORD_END
 from asrkit.search.workspace import (
-    AFTER_A_PAUSE,
-    AFTER_SPEECH,
-    BINS,
+    HISTOGRAM_BINS,
     NONE,
     PAUSE_AFTER,
+    PAUSE_BEFORE,
     PRONUNCIATION,
     SPEECH_AFTER,
-    Space,
+    SPEECH_BEFORE,
+    SearchGraph,
     Workspace,
     add_boundary,
     add_link,
-    arrival_point,
+    word_end_backpointer,
 )
 
-_WIDEST, _WIDENING = 3.0, 0.5  # how many times its width the beam may reach, and how much it gains in a frame
-_EVERYTHING = np.uint32(0)  # the span
+_MAX_BEAM_FACTOR = 3.0  # with too few tokens, the beam may grow to this many times its usual width
+_MAX_BEAM_GROWTH = 0.5  # from one frame to the next
+_ALL_WORDS = np.uint32(0)  # the span of a token that may still become any word
 
 
 class _Token(NamedTuple):
+    """The cheapest path so far to one node with one history, as a value that is not yet stored."""
+
     node: np.uint32
     cost: np.float32
-    ahead: np.float32
-    point: np.int64
+    look_ahead: np.float32
+    backpointer: np.int64
 
 
 class _Group(NamedTuple):
-    """The next frame's group that is being written, from `tokens[first]` on."""
+    """The next frame's tokens of one history, which are being written from `tokens[first]` on."""
 
     tokens: np.ndarray
     first: int
@@ -49,175 +83,212 @@ class _Group(NamedTuple):
 
 
 @kernel
-def advance(space: Space, work: Workspace, scores: np.ndarray, ending: bool) -> int:
-    """Search on through frames of log-likelihoods. Returns how many were taken before the log ran out of room.
+def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, ending: bool) -> int:
+    """Run the search through (frames, states) log-likelihoods, and return the number of frames used.
 
-    With `ending`, take no frame, but log a boundary for each path that can end here.
+    That is fewer than were given if the back-pointer table is nearly full. The caller then enlarges it and calls
+    again. With `ending`, no frame is used: each path that may end here gets its last back-pointer, and the result
+    is 1, or 0 if the table was too full.
     """
     status = work.status[0]
     for t in range(1 if ending else len(scores)):
-        if max(status.links, status.points) + 2 * work.tokens.shape[1] > len(work.links):
+        if max(status.links, status.backpointers) + 2 * work.tokens.shape[1] > len(work.links):
             return t
         groups = work.groups[status.frame & 1]
         tokens = work.tokens[status.frame & 1][: groups[status.groups - 1].end if status.groups else np.uint32(0)]
-        leader = _set_beam(space, work, tokens)
-        _name_words(space, work, tokens, groups)
+
+        # 1. Choose the beam, and let the tokens at word ends take their words.
+        best_token = _choose_beam(graph, work, tokens)
+        _end_words(graph, work, tokens, groups)
         if ending:
-            _end_paths(space, work, tokens, groups)
+            _end_paths(graph, work, tokens, groups)
             return 1
-        # The exit from a state is paid on entering it. Taking off the best score keeps float32 exact enough.
-        row, scale, shift = scores[t], np.float32(space.acoustic_scale), np.float32(status.best)
+
+        # 2. Work out what it costs to stay in or to enter each HMM state in this frame. A path leaves each state
+        # exactly once, so it pays for that on entering. Subtracting the best cost keeps float32 precise enough.
+        row, scale, shift = scores[t], np.float32(graph.acoustic_scale), np.float32(status.best)
         for s in range(len(row)):
-            work.stay_costs[s] = scale * (space.loop_costs[s] - row[s]) - shift
-            work.entry_costs[s] = scale * (space.exit_costs[s] - row[s]) - shift
+            work.stay_costs[s] = scale * (graph.loop_costs[s] - row[s]) - shift
+            work.entry_costs[s] = scale * (graph.exit_costs[s] - row[s]) - shift
+
+        # 3. Pass the tokens on. The best token's self-loop gives a first threshold, so pruning starts at once.
         bound = np.float32(1e30)
         if len(tokens):
-            best = tokens[leader]
-            bound = best.cost + work.stay_costs[space.network.nodes[best.node].state] + best.ahead
-        _move_groups(space, work, tokens, groups, bound)
+            best = tokens[best_token]
+            bound = best.cost + work.stay_costs[graph.network.nodes[best.node].state] + best.look_ahead
+        _pass_tokens(graph, work, tokens, groups, bound)
         status.offset += shift
         status.frame += 1
     return len(scores)
 
 
 @step
-def _set_beam(space: Space, work: Workspace, tokens: np.ndarray) -> int:
-    """Narrow the beam if it holds too many tokens, widen it if too few. Returns the best token."""
-    status, width, leader = work.status[0], _WIDEST * space.beam / BINS, 0
-    for b in range(BINS):
+def _choose_beam(graph: SearchGraph, work: Workspace, tokens: np.ndarray) -> int:
+    """Set this frame's beam by histogram pruning, and return the index of the best token.
+
+    Tokens are counted in bins by how much more they cost than the best. Adding up the bins from the cheapest finds
+    the beam that keeps between `fewest_tokens` and `most_tokens`, with no need to sort.
+    """
+    status, bin_width, best_token = work.status[0], _MAX_BEAM_FACTOR * graph.beam / HISTOGRAM_BINS, 0
+    for b in range(HISTOGRAM_BINS):
         work.histogram[b] = 0
-    best, bins_per_unit = np.float32(status.best), np.float32(1 / width)
+    best, bins_per_unit = np.float32(status.best), np.float32(1 / bin_width)
     for i in range(len(tokens)):
-        behind = tokens[i].cost + tokens[i].ahead - best
-        work.histogram[np.uint32(min(max(behind * bins_per_unit, np.float32(0)), np.float32(BINS - 1)))] += 1
-        if behind <= 1e-3:
-            leader = i
-    held, beam = 0, 0.0
-    for b in range(BINS):
-        held, beam = held + work.histogram[b], beam + width
-        if held >= space.most_tokens or (held >= space.fewest_tokens and beam >= space.beam):
+        excess = tokens[i].cost + tokens[i].look_ahead - best
+        work.histogram[np.uint32(min(max(excess * bins_per_unit, np.float32(0)), np.float32(HISTOGRAM_BINS - 1)))] += 1
+        if excess <= 1e-3:
+            best_token = i
+    token_count, beam = 0, 0.0
+    for b in range(HISTOGRAM_BINS):
+        token_count, beam = token_count + work.histogram[b], beam + bin_width
+        if token_count >= graph.most_tokens or (token_count >= graph.fewest_tokens and beam >= graph.beam):
             break
-    status.beam = min(beam, status.beam + _WIDENING)
-    return leader
+    status.beam = min(beam, status.beam + _MAX_BEAM_GROWTH)
+    return best_token
 
 
 @step
-def _name_words(space: Space, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
-    network, model, status = space.network, space.model, work.status[0]
-    limit, most_links = status.best + status.beam, status.links + work.tokens.shape[1] // 4
+def _end_words(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
+    """Apply the language model to each token at a word end, and record the word in the back-pointer table.
+
+    Each entry joins the group of the new history, where `_pass_tokens` starts a token from it.
+    """
+    network, language_model, status = graph.network, graph.language_model, work.status[0]
+    threshold, most_links = status.best + status.beam, status.links + work.tokens.shape[1] // 4
     for g in range(status.groups):
         history = np.int64(groups[g].history)
         for i in range(groups[g].first, groups[g].end):
             token = tokens[i]
-            if network.kinds[token.node] != NAMES_WORDS or token.cost + token.ahead > limit:
+            if network.kinds[token.node] != WORD_END or token.cost + token.look_ahead > threshold:
                 continue
             for w in range(network.word_offsets[token.node], network.word_offsets[token.node + 1]):
                 rank, cost = np.int64(network.words[w].rank), np.float64(token.cost)
-                language, lexical, target = np.float32(0), np.float32(0), history
-                if rank != PAUSE:
-                    language, target = follow(model, work.memo, history, rank)
-                    before = AFTER_A_PAUSE if work.points[token.point].rank == PAUSE else AFTER_SPEECH
-                    lexical = space.lexical[rank, PRONUNCIATION] + space.lexical[rank, before]
-                    cost += language + lexical + space.word_penalty
-                if cost > limit or status.links >= most_links:
+                language, lexical, next_history = np.float32(0), np.float32(0), history
+                if rank != PAUSE:  # a pause is free, and leaves the history as it is
+                    language, next_history = word_cost_and_history(language_model, work.lm_cache, history, rank)
+                    preceding = PAUSE_BEFORE if work.backpointers[token.backpointer].rank == PAUSE else SPEECH_BEFORE
+                    lexical = graph.lexical_costs[rank, PRONUNCIATION] + graph.lexical_costs[rank, preceding]
+                    cost += language + lexical + graph.word_penalty
+                if cost > threshold or status.links >= most_links:
                     continue
-                if cost + look_ahead(model, work.memo, target, _EVERYTHING) <= limit:
-                    point = arrival_point(work, groups, target, network.words[w].junction)
-                    add_link(work, np.int64(token.point), point, rank, cost, language, lexical)
+                if cost + look_ahead_cost(language_model, work.lm_cache, next_history, _ALL_WORDS) <= threshold:
+                    backpointer = word_end_backpointer(work, groups, next_history, network.words[w].null_node)
+                    add_link(work, np.int64(token.backpointer), backpointer, rank, cost, language, lexical)
 
 
 @step
-def _move_groups(space: Space, work: Workspace, tokens: np.ndarray, groups: np.ndarray, best: float) -> None:
-    """Write the next frame's tokens. `best` begins as a score that one of them is known to reach."""
+def _pass_tokens(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups: np.ndarray, best: float) -> None:
+    """Write the next frame's tokens, one group after another, leaving out those beyond the beam.
+
+    `best` is the lowest cost with look-ahead that the next frame is known to have. It falls as tokens are written.
+    """
     status = work.status[0]
     next_tokens, next_groups = work.tokens[~status.frame & 1], work.groups[~status.frame & 1]
-    limit, size, group_count = np.float32(status.best + status.beam), 0, 0
+    threshold, size, group_count = np.float32(status.best + status.beam), 0, 0
     for g in range(status.groups):
         group = _Group(next_tokens, size, np.int64(groups[g].history), np.float32(status.beam))
+        # The tokens inside words take their self-loop and their arcs.
         for i in range(groups[g].first, groups[g].end):
-            token = _Token(tokens[i].node, tokens[i].cost, tokens[i].ahead, np.int64(tokens[i].point))
-            if token.cost + token.ahead > limit:
+            token = _Token(tokens[i].node, tokens[i].cost, tokens[i].look_ahead, np.int64(tokens[i].backpointer))
+            if token.cost + token.look_ahead > threshold:
                 continue
-            stayed = token.cost + work.stay_costs[space.network.nodes[token.node].state]
-            if stayed + token.ahead <= best + group.beam:
-                best = min(best, stayed + token.ahead)
-                size = _offer(work, group, size, _Token(token.node, stayed, token.ahead, token.point))
-            size, best = _move_on(space, work, group, size, best, token)
-        point = np.int64(groups[g].arrivals)
-        while point != NONE:
-            arrival, ahead = work.points[point], look_ahead(space.model, work.memo, group.history, _EVERYTHING)
-            token = _Token(arrival.junction, np.float32(arrival.cost - status.offset), ahead, point)
-            size, best = _move_on(space, work, group, size, best, token)
-            point = arrival.next_arrival
-        if size > group.first:
+            stayed = token.cost + work.stay_costs[graph.network.nodes[token.node].state]
+            if stayed + token.look_ahead <= best + group.beam:
+                best = min(best, stayed + token.look_ahead)
+                size = _recombine(work, group, size, _Token(token.node, stayed, token.look_ahead, token.backpointer))
+            size, best = _pass_to_successors(graph, work, group, size, best, token)
+        # Each word end that has just led to this history starts a new token.
+        backpointer = np.int64(groups[g].word_ends)
+        while backpointer != NONE:
+            word_end, look_ahead = (
+                work.backpointers[backpointer],
+                look_ahead_cost(graph.language_model, work.lm_cache, group.history, _ALL_WORDS),
+            )
+            token = _Token(word_end.null_node, np.float32(word_end.cost - status.offset), look_ahead, backpointer)
+            size, best = _pass_to_successors(graph, work, group, size, best, token)
+            backpointer = word_end.next_word_end
+        if size > group.first:  # a history with no tokens left is forgotten
             written = next_groups[group_count]
-            written.history, written.first, written.end, written.arrivals = group.history, group.first, size, NONE
+            written.history, written.first, written.end, written.word_ends = group.history, group.first, size, NONE
             work.group_slots[group.history] = group_count
             group_count += 1
     status.groups, status.best = group_count, best
 
 
 @step
-def _move_on(space: Space, work: Workspace, group: _Group, size: int, best: float, token: _Token) -> tuple[int, float]:
-    """Offer a token to each successor of its node. Returns the new `size` and `best`."""
-    here, kind = space.network.nodes[token.node], space.network.kinds[token.node]
-    cost, point, lexical, crossing = token.cost, token.point, np.float32(0), kind >= BEFORE_WORD
-    if crossing:
-        lexical = _pause_cost(space, work, kind == BEFORE_PAUSE, point)
+def _pass_to_successors(
+    graph: SearchGraph, work: Workspace, group: _Group, size: int, best: float, token: _Token
+) -> tuple[int, float]:
+    """Copy a token along each arc that leaves its node. Return the new `size` and `best`."""
+    node, kind = graph.network.nodes[token.node], graph.network.kinds[token.node]
+    cost, backpointer, lexical, at_boundary = token.cost, token.backpointer, np.float32(0), kind >= BEFORE_WORD
+    if at_boundary:
+        lexical = _pause_cost(graph, work, kind == BEFORE_PAUSE, backpointer)
         cost += lexical
-    for a in range(here.first_arc, here.end_arc):
-        arc = space.network.arcs[a]
+    for a in range(node.first_arc, node.end_arc):
+        arc = graph.network.arcs[a]
         entered = cost + work.entry_costs[arc.state]
-        if entered + token.ahead > best + group.beam:  # look-ahead only rises down the tree
+        if entered + token.look_ahead > best + group.beam:  # a successor's look-ahead is never lower
             continue
-        ahead = token.ahead if arc.span == here.span else look_ahead(space.model, work.memo, group.history, arc.span)
-        if entered + ahead > best + group.beam:
+        look_ahead = (
+            token.look_ahead
+            if arc.span == node.span
+            else look_ahead_cost(graph.language_model, work.lm_cache, group.history, arc.span)
+        )
+        if entered + look_ahead > best + group.beam:
             continue
-        if crossing:  # logged only now that a successor has survived
-            point, crossing = add_boundary(work, point, cost, lexical), False
-        best = min(best, entered + ahead)
-        size = _offer(work, group, size, _Token(arc.node, entered, ahead, point))
+        if at_boundary:  # recorded only now that a successor has survived, to keep the table small
+            backpointer, at_boundary = add_boundary(work, backpointer, cost, lexical), False
+        best = min(best, entered + look_ahead)
+        size = _recombine(work, group, size, _Token(arc.node, entered, look_ahead, backpointer))
     return size, best
 
 
 @step
-def _offer(work: Workspace, group: _Group, size: int, token: _Token) -> int:
-    """Put a token into the group, unless a better one holds its node. Returns the new size."""
+def _recombine(work: Workspace, group: _Group, size: int, token: _Token) -> int:
+    """Put a token into its group, where only the cheapest on each node survives: the minimum of Viterbi's recursion.
+
+    `size` is the number of tokens that the next frame has so far. Return the new number.
+    """
+    # One array indexed by node serves every group in turn. A stale slot fails this test, so none is ever cleared.
     slot = work.token_slots[token.node]
     if group.first <= slot < size and group.tokens[slot].node == token.node:
         if token.cost < group.tokens[slot].cost:
-            group.tokens[slot].cost, group.tokens[slot].point = token.cost, token.point
+            group.tokens[slot].cost, group.tokens[slot].backpointer = token.cost, token.backpointer
     elif size < len(group.tokens):
         new = group.tokens[np.uint32(size)]
-        new.node, new.cost, new.ahead, new.point = token
+        new.node, new.cost, new.look_ahead, new.backpointer = token
         work.token_slots[token.node] = size
         size += 1
     return size
 
 
 @step
-def _pause_cost(space: Space, work: Workspace, pausing: bool, named: int) -> float:
-    """What pausing, or not, costs after the word named at a point."""
-    return space.lexical[work.points[named].rank, PAUSE_AFTER if pausing else SPEECH_AFTER]
+def _pause_cost(graph: SearchGraph, work: Workspace, pausing: bool, word_end: int) -> float:
+    """Return the cost of pausing, or of not pausing, after the word of the back-pointer `word_end`."""
+    return graph.lexical_costs[work.backpointers[word_end].rank, PAUSE_AFTER if pausing else SPEECH_AFTER]
 
 
 @step
-def _end_paths(space: Space, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
-    kinds = space.network.kinds
+def _end_paths(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups: np.ndarray) -> None:
+    """Finish each path that has just completed a word or a pause, since an utterance cannot end inside one."""
+    kinds = graph.network.kinds
     for g in range(work.status[0].groups):
         for i in range(groups[g].first, groups[g].end):
             if kinds[tokens[i].node] == BEFORE_PAUSE:
-                _end_path(space, work, groups[g].history, np.int64(tokens[i].point), tokens[i].cost)
-        point = np.int64(groups[g].arrivals)
-        while point != NONE:
-            arrival = work.points[point]
-            if kinds[arrival.junction] == BEFORE_PAUSE or kinds[arrival.junction] == AFTER_PAUSE:
-                _end_path(space, work, groups[g].history, point, np.float32(arrival.cost - work.status[0].offset))
-            point = arrival.next_arrival
+                _end_path(graph, work, groups[g].history, np.int64(tokens[i].backpointer), tokens[i].cost)
+        backpointer = np.int64(groups[g].word_ends)
+        while backpointer != NONE:
+            word_end = work.backpointers[backpointer]
+            if kinds[word_end.null_node] == BEFORE_PAUSE or kinds[word_end.null_node] == AFTER_PAUSE:
+                _end_path(
+                    graph, work, groups[g].history, backpointer, np.float32(word_end.cost - work.status[0].offset)
+                )
+            backpointer = word_end.next_word_end
 
 
 @step
-def _end_path(space: Space, work: Workspace, history: int, named: int, cost: float) -> None:
-    """The last boundary of a path holds its history in `next_arrival`."""
-    lexical = _pause_cost(space, work, np.bool_(True), named)
-    work.points[add_boundary(work, named, cost + lexical, lexical)].next_arrival = history
+def _end_path(graph: SearchGraph, work: Workspace, history: int, word_end: int, cost: float) -> None:
+    """Record a path's last boundary. Its field `next_word_end`, otherwise unused, keeps the path's history."""
+    lexical = _pause_cost(graph, work, np.bool_(True), word_end)
+    work.backpointers[add_boundary(work, word_end, cost + lexical, lexical)].next_word_end = history

@@ -61,19 +61,19 @@ def test_an_extended_decoder_finds_what_a_rebuilt_one_does(seed, states_per_phon
 def test_each_node_looks_ahead_to_the_cheapest_word_below_it(seed, states_per_phone):
     phones, lm, old, more, _ = problem(seed, states_per_phone)
     decoder = Decoder.build(phones, old, lm, extensible=True).extended(more[: 1 + seed], COST, lm)
-    network, model = decoder.network, decoder.model
+    network, model = decoder.network, decoder.language_model
     costs = model.costs[: model.offsets[1]]  # history 0 has each rank once
 
     def below(node):
-        named = network.words["rank"][slice(*network.word_offsets[node : node + 2])].tolist()
+        ending = network.words["rank"][slice(*network.word_offsets[node : node + 2])].tolist()
         arcs = network.arcs[network.nodes["first_arc"][node] : network.nodes["end_arc"][node]]
-        return named + [rank for onward in arcs["node"] for rank in below(onward)]
+        return ending + [rank for onward in arcs["node"] for rank in below(onward)]
 
-    for node in decoder.seams.entrances[decoder.seams.entrances[:, 1] >= 0, 0]:
+    for node in decoder.cross_word.entrances[decoder.cross_word.entrances[:, 1] >= 0, 0]:
         span = network.nodes["span"][node]
-        assert model.base_look_ahead[span] == costs[slice(*model.spans[span])].min() <= costs[below(node)].min()
+        assert model.unigram_look_ahead[span] == costs[slice(*model.spans[span])].min() <= costs[below(node)].min()
         assert model.spans[span].tolist() == [min(below(node)), max(below(node)) + 1]
-    assert model.base_look_ahead[0] == costs.min()
+    assert model.unigram_look_ahead[0] == costs.min()
 
 
 def test_the_old_decoder_is_unchanged_and_one_that_is_not_extensible_refuses():
