@@ -1,4 +1,9 @@
-"""The log-likelihood of a state at a frame, for kernels that need only a few states of each frame."""
+"""Emission log-likelihoods, log p(x_t | state), for algorithms that need only a few states in each frame.
+
+Alignment visits a small part of all the tied states, so a GMM scores a state only when it is asked for. SIMD
+instructions score WIDTH frames at once, and the results are cached, since a path stays in a state for several
+frames. Any other scorer gives its whole table in advance.
+"""
 
 from typing import NamedTuple
 
@@ -14,18 +19,22 @@ _NO_MIXTURES = PackedMixtures(np.zeros(1, np.int64), np.zeros(0, np.float32), np
 
 
 class Emissions(NamedTuple):
+    """The log-likelihoods of one utterance: either a table of them, or a GMM and the features that it scores."""
+
     frames: np.ndarray
-    """Features for `mixtures` to score on demand or, without mixtures, the (frames, states) scores."""
+    """The features that `mixtures` scores on demand or, if there are none, the (frames, states) table."""
     mixtures: PackedMixtures
     state_count: int
 
     @staticmethod
     def of_table(log_likelihoods: np.ndarray) -> "Emissions":
+        """Wrap log-likelihoods of shape (frames, states) that are already computed."""
         table = plain(log_likelihoods, np.float32)
         return Emissions(table, _NO_MIXTURES, table.shape[1])
 
     @staticmethod
     def of(scorer: StateScorer, features: np.ndarray) -> "Emissions":
+        """Score features on demand if the scorer is a GMM, and all at once otherwise."""
         if isinstance(scorer, GmmScorer):
             return Emissions(scorer.checked(features), scorer.packed, scorer.state_count)
         nothing = np.zeros((0, scorer.state_count), np.float32)
@@ -33,7 +42,7 @@ class Emissions(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """For each state, its scores in the last few blocks of WIDTH frames that it was asked about."""
+    """The cache of a GMM's scores: for each state, those of the last few blocks of WIDTH frames that it scored."""
 
     blocks: np.ndarray
     shares: np.ndarray
@@ -44,7 +53,7 @@ class Scratch(NamedTuple):
 
 @kernel
 def new_scratch(emissions: Emissions, depth: int) -> Scratch:
-    """`depth` is how many blocks to remember: a power of two."""
+    """Make an empty cache that keeps `depth` blocks for each state. `depth` must be a power of two."""
     length, dimensions = emissions.frames.shape if emissions.mixtures.largest else (0, 0)
     blocks = np.zeros(((length + WIDTH - 1) // WIDTH, dimensions, WIDTH), np.float32)
     for block in range(len(blocks)):
@@ -55,6 +64,7 @@ def new_scratch(emissions: Emissions, depth: int) -> Scratch:
 
 @step
 def emission(emissions: Emissions, scratch: Scratch, t: int, state: int) -> float:
+    """Return the log-likelihood of frame `t` in a tied state."""
     if emissions.mixtures.largest == 0:
         return emissions.frames[t, state]
     block = t // WIDTH

@@ -1,4 +1,8 @@
-"""The HMMs of a model's phones, without their emissions."""
+"""The HMMs of a model's phones: their topology, tied states and transition probabilities.
+
+Every phone is a left-to-right HMM. Each state either repeats, by its self-loop, or leads to the next one. What the
+states sound like is not here, but in the scorer.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,40 +10,58 @@ from typing import Self
 import numpy as np
 
 from asrkit._core.progress import log
-from asrkit.errors import AsrkitError, require
-from asrkit.hmm.context import MOST_PHONES, SILENCE, SILENCE_NAME
+from asrkit.errors import require
+from asrkit.hmm.context import INTERNAL, MOST_PHONES, SILENCE, SILENCE_NAME, positions_in_words
 from asrkit.hmm.tree import Tree
 from asrkit.lexicon import Lexicon
 
 USUAL_LOOP = 0.65
+"""The self-loop probability that training starts from."""
 
 
 def base_name(phone: str) -> str:
-    """A phone without its stress or tone. Such variants share states until the data tells them apart."""
+    """Return a phone's name without its stress or tone. Such variants share states until the data splits them."""
     return phone.rstrip("0123456789").strip("ˈˌ˥˦˧˨˩") or phone
 
 
 def base_groups(names: tuple[str, ...]) -> np.ndarray:
-    """A number for each phone, the same for variants of one phone. Silence keeps 0."""
+    """Number the phones so that the variants of one phone get the same number. Silence keeps 0."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(base_name(name), len(numbers)) for name in names])
 
 
 @dataclass(frozen=True, eq=False)
 class PhoneSet:
+    """The phones of a model, and the HMM of each in every context.
+
+    Parameters
+    ----------
+    names : tuple of str
+        The phones. The first is silence.
+    tree : Tree
+        The decision trees that give each state of a phone in context its tied state.
+    loops : array of shape (states,)
+        For each tied state, the probability of its self-loop.
+    """
+
     names: tuple[str, ...]
     tree: Tree
     loops: np.ndarray
-    """The probability that each tied state lasts another frame."""
 
     def __post_init__(self) -> None:
-        require(len(self.names) <= MOST_PHONES, f"at most {MOST_PHONES} phones or letters, not {len(self.names)}")
-        require(self.names[SILENCE] == SILENCE_NAME and len(self.tree.roots) == len(self.names), "a tree a phone")
-        require(self.loops.shape == (self.tree.state_count,), "a self-loop for each state")
-        require(((self.loops > 0) & (self.loops < 1)).all(), "self-loops to be probabilities")
+        count = len(self.names)
+        require(count <= MOST_PHONES, f"A model can have at most {MOST_PHONES} phones or letters, not {count}.")
+        require(self.names[SILENCE] == SILENCE_NAME, f"The first phone must be silence, {SILENCE_NAME}.")
+        require(len(self.tree.roots) == count, "Each phone must have a decision tree.")
+        require(self.loops.shape == (self.tree.state_count,), "Each tied state must have a self-loop probability.")
+        require(((self.loops > 0) & (self.loops < 1)).all(), "Self-loop probabilities must lie between 0 and 1.")
+
+    def __repr__(self) -> str:
+        return f"<PhoneSet: {len(self.names)} phones of {self.states_per_phone} states, {self.state_count} tied states>"
 
     @classmethod
     def monophones(cls, names: tuple[str, ...], states_per_phone: int = 3) -> Self:
+        """Make context-independent HMMs for the named phones and for silence."""
         names = (SILENCE_NAME, *(name for name in names if name != SILENCE_NAME))
         tree = Tree.without_questions(base_groups(names), states_per_phone)
         return cls(names, tree, np.full(tree.state_count, USUAL_LOOP, np.float32))
@@ -51,29 +73,34 @@ class PhoneSet:
 
     @property
     def state_count(self) -> int:
+        """The number of tied states."""
         return len(self.loops)
 
     @property
     def silence_states(self) -> np.ndarray:
+        """The tied states of silence."""
         return ~self.tree.roots[SILENCE]
 
     def bind(self, lexicon: Lexicon) -> Lexicon:
-        """The lexicon in this set's phone numbers, less the entries with phones that the set lacks."""
+        """Renumber a lexicon's phones as this set does, leaving out pronunciations with phones that it lacks.
+
+        Silence is allowed inside a pronunciation, but not at its ends, where a pause is optional anyway.
+        """
         if lexicon.phone_names == self.names:
             return lexicon
-        numbers = {name: number for number, name in enumerate(self.names) if number != SILENCE}
-        # A lexicon without stress marks takes a phone's first variant, and one with them a phone without.
+        numbers = {name: number for number, name in enumerate(self.names)}
+        # A phone without a stress mark matches the set's first variant, and one with a mark matches the plain phone.
         numbers = {base_name(name): number for name, number in reversed(numbers.items())} | numbers
         renumbered = np.array([numbers.get(n, numbers.get(base_name(n), -1)) for n in lexicon.phone_names], np.int16)
-        unknown = {lexicon.phone_names[phone] for phone in np.unique(lexicon.phones[renumbered[lexicon.phones] < 0])}
-        if not unknown:
-            return replace(lexicon, phone_names=self.names, phones=renumbered[lexicon.phones])
-        usable = [entry for entry in lexicon.entries() if unknown.isdisjoint(entry.phones)]
-        listed = " ".join(sorted(unknown)[:20])
-        if not usable:
-            raise AsrkitError(
-                f"each pronunciation has a phone that the model lacks: {listed} (`asrkit info` lists its phones)"
-            )
-        dropped = len(lexicon.word_of) - len(usable)
-        log.warning(f"Left out {dropped} pronunciations with phones that the model lacks: {listed}")
+        phones = renumbered[lexicon.phones]
+        lacking = (phones < 0) | ((phones == SILENCE) & (positions_in_words(lexicon.phone_offsets) != INTERNAL))
+        if not lacking.any():
+            return replace(lexicon, phone_names=self.names, phones=phones)
+        dropped = np.logical_or.reduceat(lacking, lexicon.phone_offsets[:-1])
+        usable = [lexicon.entry(pronunciation) for pronunciation in np.flatnonzero(~dropped).tolist()]
+        listed = " ".join(sorted(lexicon.phone_names[phone] for phone in np.unique(lexicon.phones[lacking]))[:20])
+        require(
+            usable, f"Each pronunciation has a phone that the model lacks: {listed}. `asrkit info` lists its phones."
+        )
+        log.warning(f"Left out {dropped.sum()} pronunciations with phones that the model lacks: {listed}")
         return self.bind(Lexicon.from_entries(usable))

@@ -1,14 +1,21 @@
-"""Forward-backward and Viterbi, with a beam.
+"""Forward-backward and Viterbi alignment with beam pruning, as training and forced alignment use them.
 
-The forward pass keeps, for each frame, the nodes within the beam:
+A transcript's graph has thousands of nodes, but at any frame only a few of them are plausible. So, unlike the
+exact algorithms in `forward_backward.py` and `viterbi.py`, the forward pass keeps only the nodes whose forward
+probability α is within a factor e^beam of the frame's best. It works with probabilities and not their
+logarithms, which is faster, and scales each frame so that its largest α is 1:
 
     inflow_t(j) = Σ_i α_t−1(i) a_ij        α_t(j) ∝ inflow_t(j) p(x_t | j)
 
-The backward pass hands each node's posterior back to its predecessors in proportion to what they gave:
+The backward pass needs no β and no emissions. It hands each node's posterior γ back to the node's predecessors,
+in proportion to what each of them contributed:
 
     γ_t−1(i) = Σ_j γ_t(j) α_t−1(i) a_ij / inflow_t(j)
 
-Viterbi takes the largest term in place of the sum, and hands everything back to it.
+Viterbi takes the largest term in place of the sum, and hands the whole posterior back to that predecessor.
+
+Source: S. Young and others, "The HTK Book", version 3.4, on embedded training and its pruning. The scaling is
+that of L. Rabiner, "A tutorial on hidden Markov models", Proceedings of the IEEE 77(2), 1989, section V-A.
 """
 
 from typing import NamedTuple
@@ -20,21 +27,23 @@ from asrkit.hmm.emissions import Emissions, emission, new_scratch
 from asrkit.hmm.state_graph import StateGraph
 
 WIDEST_BEAM = 650.0  # e^-beam must be a normal float64
-_NEGLIGIBLE = 1e-9
+_NEGLIGIBLE = 1e-9  # a posterior below this is not handed back
 
 _CELL = np.dtype([("node", np.int64), ("inflow", np.float64), ("alpha", np.float64), ("gamma", np.float64)])
+"""One node at one frame of the trellis. Only the cells within the beam are stored, frame after frame."""
 
 
 class Occupancy(NamedTuple):
-    """The nodes that hold each frame, in order of time."""
+    """The posteriors γ of a graph's nodes as a sparse table, with one row for each node at each frame, by time."""
 
     log_likelihood: float
-    """Minus infinity if no path reached the end."""
+    """That of the utterance. It is minus infinity, and the table is empty, if no path reached the end."""
     frames: np.ndarray
     nodes: np.ndarray
     weights: np.ndarray
+    """The posterior of each row's node at that row's frame."""
     stays: np.ndarray
-    """The part of each weight that is still on the node a frame later."""
+    """The part of each weight that takes the self-loop, from which its probability is re-estimated."""
 
 
 def state_posteriors(
@@ -46,20 +55,46 @@ def state_posteriors(
     scale: float = 1.0,
     least_weight: float = 0.0,
 ) -> Occupancy:
-    """Run one utterance of a graph with each beam in turn, until a path reaches the end."""
+    """Compute how likely each node of a graph is at each frame of an utterance.
+
+    Parameters
+    ----------
+    graph : StateGraph
+        The HMM of the transcript, or those of several.
+    emissions : Emissions
+        The log-likelihoods of the utterance's frames.
+    utterance : int
+        Which of the graph's utterances this is.
+    beams : tuple of float
+        Beams in natural-log units, which are tried in turn until a path reaches the end.
+    best_path : bool
+        Whether to find only the Viterbi alignment, which has one node of weight 1 at each frame.
+    scale : float
+        The acoustic scale, by which the log-likelihoods are multiplied.
+    least_weight : float
+        Only posteriors above this are returned.
+
+    Returns
+    -------
+    Occupancy
+    """
     for beam in beams:
         start = len(graph.states) + utterance
-        found = Occupancy(*_occupy(graph, emissions, start, float(beam), best_path, float(scale), float(least_weight)))
+        found = Occupancy(
+            *_pruned_forward_backward(
+                graph, emissions, start, float(beam), best_path, float(scale), float(least_weight)
+            )
+        )
         if found.log_likelihood > -np.inf:
             break
     return found
 
 
 @step
-def _flow_forward(
+def _forward_step(
     graph: StateGraph, cells: np.ndarray, first: int, end: int, slots: np.ndarray, best_path: bool
 ) -> int:
-    """Append the cells of the next frame after `cells[first:end]`. Returns the new end."""
+    """Append the next frame's cells, with their inflow from `cells[first:end]`, and return the new end."""
     size = end
     for i in range(first, end):
         for edge in range(graph.edge_offsets[cells[i].node], graph.edge_offsets[cells[i].node + 1]):
@@ -74,8 +109,11 @@ def _flow_forward(
 
 
 @step
-def _keep_within_beam(cells: np.ndarray, first: int, end: int, beam: float) -> tuple[int, float]:
-    """Turn the scores held in `alpha` into α with a largest value of 1. Returns the new end and the log scale."""
+def _scale_and_prune(cells: np.ndarray, first: int, end: int, beam: float) -> tuple[int, float]:
+    """Turn the log emissions held in `alpha` into α with a largest value of 1, and drop cells beyond the beam.
+
+    Return the new end of the cells, and the logarithm of the factor that was divided out.
+    """
     best_score, best = -np.inf, 0.0
     for j in range(first, end):
         best_score = max(best_score, cells[j].alpha)
@@ -93,8 +131,8 @@ def _keep_within_beam(cells: np.ndarray, first: int, end: int, beam: float) -> t
 
 
 @step
-def _finish(graph: StateGraph, cells: np.ndarray, first: int, end: int, best_path: bool) -> float:
-    """Set γ in the last frame. Returns the α that ends there."""
+def _terminate(graph: StateGraph, cells: np.ndarray, first: int, end: int, best_path: bool) -> float:
+    """Set γ in the last frame, and return the scaled probability of ending there."""
     total, winner = 0.0, first
     for j in range(first, end):
         cells[j].gamma = cells[j].alpha * graph.final_probabilities[cells[j].node]
@@ -109,7 +147,7 @@ def _finish(graph: StateGraph, cells: np.ndarray, first: int, end: int, best_pat
 
 
 @step
-def _flow_backward(
+def _backward_step(
     graph: StateGraph,
     cells: np.ndarray,
     first: int,
@@ -119,7 +157,7 @@ def _flow_backward(
     best_path: bool,
     stays: np.ndarray,
 ) -> None:
-    """Set γ in `cells[first:middle]` from the next frame's `cells[middle:end]`."""
+    """Set γ in one frame, `cells[first:middle]`, from that in the next, `cells[middle:end]`."""
     for j in range(middle, end):
         slots[cells[j].node] = j if cells[j].gamma > _NEGLIGIBLE else -1
     for i in range(first, middle):
@@ -140,15 +178,17 @@ def _flow_backward(
 
 
 @kernel
-def _occupy(
+def _pruned_forward_backward(
     graph: StateGraph, emissions: Emissions, start: int, beam: float, best_path: bool, scale: float, least_weight: float
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     length, scratch = len(emissions.frames), new_scratch(emissions, np.int64(1))
-    # A slot counts only if it points into the current frame at a cell of its node, so it needs no clearing.
+    # Where each node's cell was last put. A slot is used only if it is in the frame at hand, so none is cleared.
     slots = np.empty(len(graph.states), np.int64)
     cells = np.empty(32 * length + len(slots) + 1, _CELL)
     bounds = np.zeros(length + 2, np.int64)  # frame t has the cells from bounds[t + 1] to bounds[t + 2]
     cells[0].node, cells[0].alpha, bounds[1] = start, 1.0, 1
+
+    # The forward pass.
     log_likelihood = 0.0
     for t in range(length):
         first = bounds[t + 1]
@@ -157,19 +197,21 @@ def _occupy(
             for j in range(first):
                 larger[j] = cells[j]
             cells = larger
-        end = _flow_forward(graph, cells, bounds[t], first, slots, best_path)
+        end = _forward_step(graph, cells, bounds[t], first, slots, best_path)
         for j in range(first, end):
             cells[j].alpha = scale * emission(emissions, scratch, t, graph.states[cells[j].node])
-        bounds[t + 2], log_scale = _keep_within_beam(cells, first, end, beam)
+        bounds[t + 2], log_scale = _scale_and_prune(cells, first, end, beam)
         log_likelihood += log_scale
 
-    ended = _finish(graph, cells, bounds[length], bounds[length + 1], best_path)
+    # The backward pass.
+    ended = _terminate(graph, cells, bounds[length], bounds[length + 1], best_path)
     if not ended > 0:
         length, log_likelihood = 0, -np.inf
     stays = np.zeros(bounds[length + 1], np.float32)
     for t in range(length - 1, 0, -1):
-        _flow_backward(graph, cells, bounds[t], bounds[t + 1], bounds[t + 2], slots, best_path, stays)
+        _backward_step(graph, cells, bounds[t], bounds[t + 1], bounds[t + 2], slots, best_path, stays)
 
+    # The cells whose posterior matters become the result.
     count = 0
     for j in range(1, len(stays)):
         count += cells[j].gamma > least_weight

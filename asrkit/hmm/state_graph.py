@@ -1,4 +1,8 @@
-"""From a graph of words to a graph of HMM states, with each phone copied for each pair of neighbours."""
+"""The HMM of a transcript: a graph of words expanded into context-dependent HMM states.
+
+This is what Kaldi calls a training graph. Words become their phones, each phone is copied for each pair of
+neighbours that it can have, even across words, and each copy becomes its chain of tied states.
+"""
 
 from typing import NamedTuple, Self
 
@@ -13,25 +17,29 @@ from asrkit.lexicon import Lexicon
 
 
 class StateGraph(NamedTuple):
-    """An HMM. The nodes after those in `states` emit nothing, and are where paths start."""
+    """An HMM with sparse transitions. Each utterance starts at a node of its own, after the emitting nodes."""
 
     states: np.ndarray
+    """The tied state of each emitting node."""
     edge_offsets: np.ndarray
+    """The transitions out of node n are those from `edge_offsets[n]` to `edge_offsets[n + 1]`."""
     edge_targets: np.ndarray
     edge_probabilities: np.ndarray
     final_probabilities: np.ndarray
+    """For each node, the probability of ending the utterance there."""
 
     @classmethod
     def from_edges(
         cls, states: np.ndarray, sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, final: np.ndarray
     ) -> Self:
+        """Make a graph from a list of transitions in any order."""
         order = np.argsort(sources, kind="stable")
         offsets = offsets_by_row(sources, len(final))
         return cls(states.astype(np.int32), offsets, targets[order].astype(np.int32), probabilities[order], final)
 
     @classmethod
     def chain(cls, states: np.ndarray, staying: np.ndarray, leaving: np.ndarray) -> Self:
-        """From the first state to the last, where each loops or leads to the next."""
+        """Make a left-to-right HMM, which starts in its first state and ends in its last."""
         nodes = np.arange(count := len(states))
         sources, targets = np.r_[nodes, count, nodes[:-1]], np.r_[nodes, nodes]
         probabilities, final = np.r_[staying, 1, leaving[:-1]], np.arange(count + 1) == count - 1
@@ -39,9 +47,9 @@ class StateGraph(NamedTuple):
 
     @classmethod
     def from_matrix(cls, initial: np.ndarray, transitions: np.ndarray) -> Self:
-        """A textbook HMM, which may end in any state."""
+        """Make a textbook HMM, which may end in any state, from its initial and transition probabilities."""
         count = len(initial)
-        require(np.shape(transitions) == (count, count), "a square matrix with a row for each state")
+        require(np.shape(transitions) == (count, count), f"The transitions must have the shape ({count}, {count}).")
         matrix = np.vstack([transitions, initial]).astype(np.float64)
         sources, targets = np.nonzero(matrix)
         return cls.from_edges(
@@ -50,18 +58,19 @@ class StateGraph(NamedTuple):
 
 
 class TranscriptGraph(NamedTuple):
-    """A StateGraph, and what each of its emitting nodes stands for."""
+    """A StateGraph, with what each of its emitting nodes stands for."""
 
     hmm: StateGraph
     contexts: np.ndarray
+    """The packed triphone context of each node."""
     arcs: np.ndarray
-    """The arc of the WordGraph."""
+    """The arc of the WordGraph that each node belongs to."""
     phones: np.ndarray
-    """A number for each phone of each arc, which rises through the arc."""
+    """The phone that each node belongs to, where the phones of all arcs are numbered in order."""
 
 
 def phones_of(pronunciations: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets and the phones of pronunciations, among which may be pauses."""
+    """Return the offsets and the phones of a list of pronunciations, in which a PAUSE is one phone of silence."""
     bounds = lexicon.phone_offsets
     spoken = pronunciations != PAUSE
     offsets = offsets_of(np.where(spoken, bounds[pronunciations + 1] - bounds[pronunciations], 1))
@@ -73,8 +82,24 @@ def phones_of(pronunciations: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray,
 def expand(
     words: WordGraph, lexicon: Lexicon, phone_set: PhoneSet, penalties: np.ndarray | float = 0.0
 ) -> TranscriptGraph:
-    """`penalties` are added to the costs of the word arcs."""
-    # The graph of phones. Words keep their nodes, and the nodes within them are new.
+    """Expand a graph of words into a graph of HMM states.
+
+    Parameters
+    ----------
+    words : WordGraph
+        The ways to say one or more transcripts.
+    lexicon : Lexicon
+        The pronunciations that the arcs refer to, as `phone_set.bind` returns them.
+    phone_set : PhoneSet
+        The HMMs of the phones.
+    penalties : float or array of shape (arcs,)
+        Costs to add to those of the word arcs.
+
+    Returns
+    -------
+    TranscriptGraph
+    """
+    # First a graph with a phone on each arc. It keeps the nodes between words, and adds nodes within them.
     offsets, phones = phones_of(words.pronunciations, lexicon)
     sources = words.finals.max() + 1 + np.arange(len(phones))
     targets = sources + 1
@@ -82,7 +107,7 @@ def expand(
     entry = np.ones(len(phones))
     entry[offsets[:-1]] = np.exp(-words.costs(lexicon) - penalties)
 
-    # A copy of each phone for each phone that can come before it and each that can come after.
+    # Then a copy of each phone for each phone that can come before it and each that can come after.
     before = np.unique(np.append(_key(targets, phones), _key(words.starts, SILENCE)))
     after = np.unique(np.append(_key(sources, phones), _key(words.finals, SILENCE)))
     with_left, lefts = join(sources, before // MOST_PHONES)
@@ -100,10 +125,10 @@ def expand(
     earlier, later = join(_key(_key(targets[copied], phone), right), _key(_key(sources[copied], left), phone))
     utterance, opening = join(_key(words.starts, SILENCE), _key(sources[copied], left))
     edges = [
-        (nodes, nodes, loops),
-        (nodes[:, :-1], nodes[:, 1:], 1 - loops[:, :-1]),
-        (nodes[earlier, -1], nodes[later, 0], (1 - loops[earlier, -1]) * entry[copied[later]]),
-        (nodes.size + utterance, nodes[opening, 0], entry[copied[opening]]),
+        (nodes, nodes, loops),  # self-loops
+        (nodes[:, :-1], nodes[:, 1:], 1 - loops[:, :-1]),  # to the next state of a phone
+        (nodes[earlier, -1], nodes[later, 0], (1 - loops[earlier, -1]) * entry[copied[later]]),  # to the next phone
+        (nodes.size + utterance, nodes[opening, 0], entry[copied[opening]]),  # from the start
     ]
     final = np.zeros(nodes.size + len(words.starts))
     closing = np.isin(targets[copied], words.finals) & (right == SILENCE)
@@ -115,4 +140,5 @@ def expand(
 
 
 def _key(number: np.ndarray, phone: np.ndarray | int) -> np.ndarray:
+    """Pack a number and a phone into one integer, so that both can be matched at once."""
     return number.astype(np.int64) * MOST_PHONES + phone

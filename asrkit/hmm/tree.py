@@ -1,4 +1,13 @@
-"""The decision trees that tie contexts to states."""
+"""Decision-tree state tying: which HMM state stands for each phone in each context.
+
+There are far more triphones than any corpus has examples of, so similar ones share their states. Each state of
+each phone has a binary tree of questions, such as "is the left neighbour a nasal?". The answers for a context
+lead to a leaf, which is its *tied state* (senone). Contexts that training never saw reach a leaf too. This
+module applies the trees; training grows them.
+
+Source: S. Young, J. Odell and P. Woodland, "Tree-based state tying for high accuracy acoustic modelling", ARPA
+Workshop on Human Language Technology, 1994.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,30 +22,49 @@ from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, SILENCE, field
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Links are node numbers, or `~state` for a leaf."""
+    """The decision trees of all phones, in flat arrays.
+
+    A pointer to a subtree is the number of a question node or, if negative, a leaf: `~pointer` is its tied state.
+
+    Parameters
+    ----------
+    roots : array of shape (phones, states per phone)
+        The pointer to the tree of each state of each phone.
+    fields : array of shape (nodes,)
+        The field of the context, such as LEFT, that each node asks about.
+    answers : boolean array of shape (nodes, values)
+        Whether each value of that field means yes.
+    children : array of shape (nodes, 2)
+        The pointers to follow for no and for yes.
+    """
 
     roots: np.ndarray
-    """(phones, states per phone) links."""
     fields: np.ndarray
-    """The field of the context that each node asks about."""
     answers: np.ndarray
-    """(nodes, values): whether each value of that field means yes."""
     children: np.ndarray
-    """(nodes, 2) links, for no and for yes."""
 
     def __post_init__(self) -> None:
         nodes = len(self.fields)
-        require(self.roots.ndim == 2 and self.roots.size and self.fields.ndim == 1, "a root for each state")
-        require(self.answers.shape == (nodes, max(len(self.roots), ALONE + 1)), "an answer for each phone")
-        require(self.answers.dtype == bool, "answers to be yes or no")
-        require(self.children.shape == (nodes, 2) and are_indices(self.fields, POSITION + 1), "whole questions")
-        for links in (self.roots, self.children):
-            require(are_indices(links, nodes, lowest=-nodes - self.roots.size), "links within the tree")
-        require(((self.children < 0) | (self.children > np.arange(nodes)[:, None])).all(), "a tree with no loop")
+        require(self.roots.ndim == 2 and self.roots.size, "The decision tree must have a root for each phone's states.")
+        require(
+            self.answers.shape == (nodes, max(len(self.roots), ALONE + 1)) and self.answers.dtype == bool,
+            "Each question of the decision tree must have a yes or a no for each phone.",
+        )
+        require(
+            self.fields.ndim == 1 and are_indices(self.fields, POSITION + 1) and self.children.shape == (nodes, 2),
+            "Each question of the decision tree must ask about a phone or its position, and have two children.",
+        )
+        for pointers in (self.roots, self.children):
+            require(are_indices(pointers, nodes, -nodes - self.roots.size), "The decision tree points outside itself.")
+        descending = (self.children < 0) | (self.children > np.arange(nodes)[:, None])
+        require(descending.all(), "Each node of the decision tree must come before its children.")
+
+    def __repr__(self) -> str:
+        return f"<Tree: {len(self.fields)} questions, {self.state_count} tied states>"
 
     @classmethod
     def without_questions(cls, groups: np.ndarray, states_per_phone: int) -> Self:
-        """Monophones, where phones with the same number in `groups` share their states."""
+        """Make the trees of monophones, which are only leaves. Phones with one number in `groups` share states."""
         states = groups[:, None] * states_per_phone + np.arange(states_per_phone)
         answers = np.zeros((0, max(len(groups), ALONE + 1)), bool)
         return cls(~states.astype(np.int32), np.zeros(0, np.int32), answers, np.zeros((0, 2), np.int32))
@@ -47,32 +75,37 @@ class Tree:
 
     @property
     def state_count(self) -> int:
+        """The number of tied states."""
         return -int(min(self.roots.min(), self.children.min(initial=0)))
 
     @cached_property
     def phone_of_states(self) -> np.ndarray:
-        """For each state, one of the phones that share its root."""
-        phones = np.zeros(self.state_count + len(self.fields), int)  # the nodes', then the states' backwards
+        """For each tied state, one of the phones whose tree it is a leaf of."""
+        # Any pointer indexes this array: nodes from its start and, being negative, leaves from its end.
+        phones = np.zeros(self.state_count + len(self.fields), int)
         phones[self.roots] = np.arange(len(self.roots))[:, None]
         for node, (no, yes) in enumerate(self.children.tolist()):
             phones[no] = phones[yes] = phones[node]
         return phones[::-1][: self.state_count]
 
     def context_classes(self, side: int) -> np.ndarray:
-        """For each phone, the first that no question about that side tells from it. Silence stays apart."""
+        """Group the phones that no question tells apart when they are the LEFT, or the RIGHT, neighbour.
+
+        Return for each phone the first phone of its class. Silence is always a class of its own.
+        """
         phones = len(self.roots)
         answers = np.vstack([self.answers[self.fields == side, :phones], np.arange(phones) == SILENCE])
         firsts: dict[bytes, int] = {}
         return np.array([firsts.setdefault(column.tobytes(), phone) for phone, column in enumerate(answers.T)])
 
     def states(self, contexts: np.ndarray) -> np.ndarray:
-        """The tied state of each packed context."""
+        """Return the tied state of each packed context, by walking all of them down their trees together."""
         flat = contexts.ravel()
-        links = self.roots[field(flat, CENTRE), field(flat, PART)]
-        waiting = np.flatnonzero(links >= 0)
-        while len(waiting):
-            nodes = links[waiting]
-            yes = self.answers[nodes, field(flat[waiting], self.fields[nodes])]
-            links[waiting] = self.children[nodes, yes.astype(np.int8)]
-            waiting = waiting[links[waiting] >= 0]
-        return (~links).astype(np.int32).reshape(contexts.shape)
+        pointers = self.roots[field(flat, CENTRE), field(flat, PART)]
+        unfinished = np.flatnonzero(pointers >= 0)
+        while len(unfinished):
+            nodes = pointers[unfinished]
+            yes = self.answers[nodes, field(flat[unfinished], self.fields[nodes])]
+            pointers[unfinished] = self.children[nodes, yes.astype(np.int8)]
+            unfinished = unfinished[pointers[unfinished] >= 0]
+        return (~pointers).astype(np.int32).reshape(contexts.shape)

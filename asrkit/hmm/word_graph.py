@@ -1,4 +1,4 @@
-"""The ways to say known words: each pronunciation, and a pause or none between them."""
+"""The graph of the ways to say a transcript: any pronunciation of each word, with optional silence between words."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -8,26 +8,27 @@ import numpy as np
 from asrkit.lexicon import Lexicon
 
 PAUSE = -1
-"""In place of a pronunciation's number."""
+"""Stands in place of a pronunciation's number on an arc of silence."""
 
 PronouncedReading = Sequence[Iterable[int]]
 """One way to read a token: for each of its words, the pronunciations to choose from."""
 
 
 class WordGraph(NamedTuple):
-    """The graphs of several utterances side by side."""
+    """The graphs of several utterances side by side. The first four arrays have an item for each arc."""
 
     sources: np.ndarray
     targets: np.ndarray
     pronunciations: np.ndarray
     tokens: np.ndarray
-    """The token of its utterance that each arc says, or for a pause the next one."""
+    """The index in its transcript of the written token that each arc says. A pause has the next token's."""
     starts: np.ndarray
     """The first node of each utterance."""
     finals: np.ndarray
     """The nodes at which an utterance may end."""
 
     def costs(self, lexicon: Lexicon) -> np.ndarray:
+        """Return each arc's cost: the negative logarithm of its pronunciation's probability."""
         spoken = self.pronunciations != PAUSE
         costs = np.zeros(len(spoken))
         costs[spoken] = -np.log(lexicon.probabilities[self.pronunciations[spoken], 0])
@@ -35,9 +36,19 @@ class WordGraph(NamedTuple):
 
 
 def word_graph(utterances: Iterable[Sequence[Sequence[PronouncedReading]]]) -> WordGraph:
-    """From the readings of each token of each utterance.
+    """Build the graph of each of several transcripts.
 
-    Each place between words is two nodes, n before the optional pause and n + 1 after it.
+    Each place between words is two nodes: n before the optional pause, and n + 1 after it.
+
+    Parameters
+    ----------
+    utterances : iterable
+        For each utterance, its written tokens, and for each token its readings. A token such as "1984" has
+        several readings, each of several words.
+
+    Returns
+    -------
+    WordGraph
     """
     arcs: list[tuple[int, int, int, int]] = []
     starts, finals = [], []

@@ -1,8 +1,17 @@
-"""Confusion networks and minimum-risk decoding (Xu, Povey, Mangu and Zhu, 2011).
+"""Confusion networks ("sausages") and minimum Bayes risk decoding.
 
-The whole lattice is aligned to one hypothesis by an edit distance that is averaged over the arcs into each
-node. Following that alignment back gives each slot of the hypothesis a distribution over words. Taking
-each slot's likeliest word gives a hypothesis with fewer expected errors, until nothing changes.
+The best path is the sentence that is most likely to be entirely right. To make the fewest word errors, we want
+instead the hypothesis R with the least expected edit distance L to the lattice's sentences W:
+
+    R* = argmin_R Σ_W P(W | audio) L(W, R)
+
+The whole lattice is aligned to R, with an empty slot around each of its words, by an edit distance that is
+averaged over the arcs into each node. Following that alignment back gives each slot a distribution over words.
+Taking each slot's likeliest word gives a better R, and this repeats until nothing changes. The final slots are
+the confusion network.
+
+Source: H. Xu, D. Povey, L. Mangu and J. Zhu, "Minimum Bayes risk decoding and system combination based on a
+recursion for edit distance", Computer Speech and Language 25(4), 2011.
 """
 
 from collections.abc import Iterator
@@ -13,18 +22,19 @@ from asrkit._core.jit import kernel, step
 from asrkit.lattice.paths import NO_WORD, Graph, best_arcs, costs_from_start
 
 Slot = list[tuple[int, float]]
-"""Rivals, likeliest first: an arc that stands for the word (negative for no word), and the word's posterior."""
+"""Competing words, likeliest first: for each, an arc that has it (negative for no word) and its posterior."""
 
 _MATCHED, _INSERTED, _SKIPPED = range(3)
 _PREFER_SLOTS = 1e-5  # breaks ties, so that a word falls into an empty slot and not between two
-_LEAST_SHARE = 1e-3
+_LEAST_POSTERIOR = 1e-3
 _NODES_AT_ONCE = 2000
 
 
 def slots(graph: Graph) -> Iterator[Slot]:
+    """Yield the slots of a lattice's confusion network, in order of time."""
     for first_arc, piece in _pieces(graph):
         for slot in _slots_of_piece(piece):
-            yield [(arc if arc < 0 else arc + first_arc, share) for arc, share in slot]
+            yield [(arc if arc < 0 else arc + first_arc, posterior) for arc, posterior in slot]
 
 
 def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
@@ -37,30 +47,34 @@ def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
 
 
 def _slots_of_piece(graph: Graph) -> Iterator[Slot]:
+    """Improve the hypothesis, starting from the best path, and yield the slots that may hold a word."""
     present, words = np.unique(np.append(NO_WORD, graph.words), return_inverse=True)
     words = words[1:]  # 0 is now no word
     before = costs_from_start(graph, summed=True)
-    arc_shares = np.exp(before[graph.targets] - before[graph.sources] - graph.costs)
+    arc_weights = np.exp(before[graph.targets] - before[graph.sources] - graph.costs)
     chosen = words[best_arcs(graph)]
     for _ in range(10):
         hypothesis = np.zeros(2 * np.count_nonzero(chosen) + 1, np.int64)
         hypothesis[1::2] = chosen[chosen > 0]
-        shares, arcs = _align(
-            graph.node_count, graph.sources, graph.targets, words, arc_shares, hypothesis, len(present)
+        posteriors, arcs = _align_to_hypothesis(
+            graph.node_count, graph.sources, graph.targets, words, arc_weights, hypothesis, len(present)
         )
-        chosen = shares.argmax(axis=1)
+        chosen = posteriors.argmax(axis=1)
         if np.array_equal(chosen, hypothesis):
             break
-    for slot in np.flatnonzero(shares[:, 0] < 1 - _LEAST_SHARE):
-        rivals = sorted(
-            np.flatnonzero(shares[slot] >= min(_LEAST_SHARE, shares[slot].max())), key=lambda word: -shares[slot, word]
+    for slot in np.flatnonzero(posteriors[:, 0] < 1 - _LEAST_POSTERIOR):
+        competitors = sorted(
+            np.flatnonzero(posteriors[slot] >= min(_LEAST_POSTERIOR, posteriors[slot].max())),
+            key=lambda word: -posteriors[slot, word],
         )
-        yield [(int(arcs[slot, word]) if word else -1, min(1.0, float(shares[slot, word]))) for word in rivals]
+        yield [(int(arcs[slot, word]) if word else -1, min(1.0, float(posteriors[slot, word]))) for word in competitors]
 
 
 @step
-def _extend(row: np.ndarray, word: int, hypothesis: np.ndarray, extended: np.ndarray, moves: np.ndarray) -> None:
-    """One row of the edit distance from the row before."""
+def _edit_distance_row(
+    row: np.ndarray, word: int, hypothesis: np.ndarray, extended: np.ndarray, moves: np.ndarray
+) -> None:
+    """Extend a row of the edit distance by one word into `extended`, and note each cell's best move."""
     insertion = 1 + _PREFER_SLOTS if word else 0.0
     extended[0] = row[0] + insertion
     for q in range(len(hypothesis)):
@@ -71,45 +85,50 @@ def _extend(row: np.ndarray, word: int, hypothesis: np.ndarray, extended: np.nda
 
 
 @kernel
-def _align(
+def _align_to_hypothesis(
     node_count: int,
     sources: np.ndarray,
     targets: np.ndarray,
     words: np.ndarray,
-    arc_shares: np.ndarray,
+    arc_weights: np.ndarray,
     hypothesis: np.ndarray,
     word_count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each (slot, word)'s posterior, and the arc that gave it the most."""
+    """Return the posterior of each word in each slot, and the arc that contributed most to it.
+
+    `arc_weights` is each arc's share of the forward probability of the node that it enters.
+    """
+    # Forwards: the expected edit distance from the paths into each node to each prefix of the hypothesis.
     length = len(hypothesis)
     distances, extended = np.zeros((node_count, length + 1)), np.zeros(length + 1)
     moves = np.empty((len(sources), length), np.int8)
     for q in range(length):
         distances[0, q + 1] = distances[0, q] + (hypothesis[q] != 0)
     for arc in range(len(sources)):
-        _extend(distances[sources[arc]], words[arc], hypothesis, extended, moves[arc])
+        _edit_distance_row(distances[sources[arc]], words[arc], hypothesis, extended, moves[arc])
         for q in range(length + 1):
-            distances[targets[arc], q] += arc_shares[arc] * extended[q]
+            distances[targets[arc], q] += arc_weights[arc] * extended[q]
 
-    shares, largest = np.zeros((length, word_count)), np.zeros((length, word_count))
+    # Backwards: the probability mass follows the best moves, and is credited to the slots that it passes.
+    posteriors, largest = np.zeros((length, word_count)), np.zeros((length, word_count))
     arcs, mass = np.zeros((length, word_count), np.int64), np.zeros((node_count, length + 1))
     mass[-1, -1] = 1.0
     for arc in range(len(sources) - 1, -1, -1):
         word, source, carried = words[arc], sources[arc], 0.0
         for q in range(length - 1, -1, -1):
-            carried += arc_shares[arc] * mass[targets[arc], q + 1]
+            carried += arc_weights[arc] * mass[targets[arc], q + 1]
             if moves[arc, q] == _SKIPPED:
-                shares[q, 0] += carried
+                posteriors[q, 0] += carried
                 continue
             if moves[arc, q] == _MATCHED:
-                shares[q, word] += carried
+                posteriors[q, word] += carried
                 if carried > largest[q, word]:
                     largest[q, word], arcs[q, word] = carried, arc
             mass[source, q + (moves[arc, q] == _INSERTED)] += carried
             carried = 0.0
-        mass[source, 0] += carried + arc_shares[arc] * mass[targets[arc], 0]
+        mass[source, 0] += carried + arc_weights[arc] * mass[targets[arc], 0]
     carried = 0.0
     for q in range(length - 1, -1, -1):
         carried += mass[0, q + 1]
-        shares[q, 0] += carried
-    return shares, arcs
+        posteriors[q, 0] += carried
+    return posteriors, arcs

@@ -1,4 +1,11 @@
-"""Composing a lattice with a language model."""
+"""Lattice rescoring: replacing a lattice's language costs with those of another language model.
+
+A word's new cost depends on the words before it, which differ among the paths into a node. So each node is split
+into one copy for each history that reaches it. This is the composition of the lattice with the model's automaton.
+
+Source: M. Mohri, F. Pereira and M. Riley, "Weighted finite-state transducers in speech recognition", Computer
+Speech and Language 16(1), 2002.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,9 +20,9 @@ from asrkit.lattice.paths import NO_WORD, Graph
 
 
 def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tuple[np.ndarray, ...]:
-    """A node for each node and history that reaches it.
+    """Compose a lattice with a language model.
 
-    Returns the old arc of each new arc, the old node of each new node, and the new sources, targets and
+    Return the old arc of each new arc, the old node of each new node, and the new arcs' sources, targets and
     language costs.
     """
 
@@ -40,7 +47,7 @@ def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tup
                     rows.append((arc, copy, onward.setdefault(after, len(onward))))
                     costs.append(cost)
     if not histories[last]:
-        raise AsrkitError("the language model allows none of the lattice's paths")
+        raise AsrkitError("The language model allows none of the lattice's paths. Decode with that model instead.")
     arcs, source_copies, target_copies = np.array(rows).T
     copies = np.array([len(each) for each in histories])
     firsts = np.cumsum(copies) - copies

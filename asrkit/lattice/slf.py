@@ -1,4 +1,11 @@
-"""HTK's Standard Lattice Format, in which a path scores a + lmscale·l + prscale·r + wdpenalty for each word."""
+"""Reading and writing HTK's Standard Lattice Format (SLF).
+
+A file has a header, a line for each node (I=) and a line for each arc (J=), which HTK calls a link. A path scores
+a + lmscale·l + prscale·r + wdpenalty for each of its words, where a, l and r are the acoustic, language and
+pronunciation log probabilities.
+
+Source: S. Young and others, "The HTK Book", version 3.4, chapter 20.
+"""
 
 import math
 import re
@@ -8,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit._core.storage import atomic_write
+from asrkit._core.storage.outputs import write_output
 from asrkit.errors import AsrkitError
 from asrkit.lattice.lattice import NO_WORD, Lattice, Weights
 from asrkit.text import read_lines
@@ -25,7 +32,17 @@ _SILENT = {"!NULL", "!SENT_START", "!SENT_END", "!ENTER", "!EXIT", "<s>", "</s>"
 
 
 def write_slf(lattice: Lattice, path: str | Path, utterance: str = "") -> None:
-    """In HTK's Standard Lattice Format."""
+    """Save a lattice in HTK's Standard Lattice Format, which other toolkits can read.
+
+    Parameters
+    ----------
+    lattice : Lattice
+        The lattice to save, such as a transcript's `lattice`.
+    path : str or Path
+        The file to write, whose usual suffix is .slf or .lat.
+    utterance : str
+        A name for the header's UTTERANCE field.
+    """
     scale = lattice.weights.language
     lines = ["VERSION=1.0", *([f"UTTERANCE={_escaped(utterance)}"] if utterance else [])]
     lines.append(f"lmscale={scale:g} prscale={scale:g} wdpenalty={0 - scale * lattice.weights.word_penalty:g}")
@@ -35,33 +52,34 @@ def write_slf(lattice: Lattice, path: str | Path, utterance: str = "") -> None:
     for arc, (source, target, word) in enumerate(zip(lattice.sources, lattice.targets, lattice.words, strict=True)):
         label = "!NULL" if word == NO_WORD else _escaped(lattice.vocabulary[word])
         lines.append(f"J={arc} S={source} E={target} W={label} " + "a={:.3f} l={:.4f} r={:.4f}".format(*scores[arc]))
-    with atomic_write(path) as file:
+    with write_output(path, (".slf", ".lat"), "an HTK lattice") as file:
         file.write("\n".join([*lines, ""]).encode())
 
 
 def _escaped(text: str) -> str:
+    """Put a backslash before each character that would end a field or open a quotation."""
     return re.sub(r"""^['"]|[\\ ]""", r"\\\g<0>", re.sub(r"\s", " ", text))
 
 
 def _unescaped(text: str) -> str:
-    """HTK writes each byte of a letter outside ASCII as an octal escape."""
+    """Undo the escapes of a field. HTK writes each byte of a letter outside ASCII as an octal escape."""
     return re.sub(
         rb"\\([0-3][0-7]{2})|\\(.)", lambda match: match[2] or bytes([int(match[1], 8)]), text.encode()
     ).decode()
 
 
 class _Record(dict[str, str]):
-    """The fields of one line."""
+    """The NAME=VALUE fields of one line, by their short names."""
 
     def __init__(self, text: str, path: str | Path, line: int | None):
         self.path, self.line, position = path, line, 0
         while position < len(text) and text[position] != "#":
             if not (match := _FIELD.match(text, position)):
-                raise self.error(f"expected NAME=VALUE at {text[position : position + 30]!r}")
+                raise self.error(f"An HTK lattice has NAME=VALUE fields, not {text[position : position + 30]!r}.")
             try:
                 self[_SHORT_NAMES.get(match[1], match[1])] = _unescaped(match[match.lastindex or 0])
             except UnicodeDecodeError:
-                raise self.error("the escaped bytes are not UTF-8") from None
+                raise self.error("The escaped bytes are not UTF-8.") from None
             position = match.end()
 
     def error(self, message: str) -> AsrkitError:
@@ -73,15 +91,15 @@ class _Record(dict[str, str]):
         except ValueError:
             value = math.nan
         if not abs(value) < 1e30:
-            raise self.error(f"expected a number for {name}=")
+            raise self.error(f"The field {name}= must be given, as a finite number.")
         return value
 
     def cost(self, name: str, base: float) -> float:
-        """Of a logarithm to that base or, with base 0, of a plain probability."""
+        """Read a field as a cost. It holds a logarithm to that base or, with base 0, a plain probability."""
         if base or name not in self:
             return -self.number(name, 0) * math.log(base or 1)
         if self.number(name) <= 0:
-            raise self.error(f"expected a positive {name}=, since base=0 means that it is no logarithm")
+            raise self.error(f"The field {name}= must be positive, since base=0 means that it is not a logarithm.")
         return -math.log(self.number(name))
 
 
@@ -90,15 +108,38 @@ class _Link(NamedTuple):
     target: float
     word: str
     costs: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """Acoustic, language and lexical."""
+    """The acoustic, language and lexical costs."""
 
 
 def read_slf(path: str | Path, encoding: str = "utf-8") -> Lattice:
-    """Words may be on links or on nodes. Links that lie on no path from the start to the end are dropped."""
+    """Read a lattice in HTK's Standard Lattice Format, as HTK, PocketSphinx or `write_slf` writes it.
+
+    Words may be on links or on nodes. Links that lie on no path from the start to the end are dropped.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to read.
+    encoding : str
+        The encoding of the file's text.
+
+    Returns
+    -------
+    Lattice
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "answer.slf")
+    ...     _ = path.write_text("N=2 L=2\\nJ=0 S=0 E=1 W=yes a=-1\\nJ=1 S=0 E=1 W=no a=-3\\n")
+    ...     read_slf(path).nbest(2)
+    [Hypothesis(text='yes', cost=1.0), Hypothesis(text='no', cost=3.0)]
+    """
     header, nodes, records = _read_records(path, encoding)
     base, scale = header.number("base", math.e), header.number("lmscale", 1)
     if not (base > 1 or base == 0) or not (scale > 1e-6 or scale == 0):
-        raise header.error("expected a base of 0 or above 1, and an lmscale of 0 or above 0.000001")
+        raise header.error("The base must be 0 or above 1, and lmscale must be 0 or above 0.000001.")
     words_at_starts = header.get("dir", "f").startswith("b")
     links = [_link(record, nodes, base, words_at_starts) for record in records]
     order = _useful_nodes(header, links)
@@ -109,7 +150,7 @@ def read_slf(path: str | Path, encoding: str = "utf-8") -> Lattice:
         for link in links
         if link.source in ranks and link.target in ranks
     ]
-    # One outer node's word belongs to no link, so there is room for one more node at either end.
+    # With words on nodes, the first or last node's word has no link. Numbering from 1 left room to add one.
     outer, source = (order[-1], len(order)) if words_at_starts else (order[0], 0)
     if nodes and (word := nodes[outer].get("W", "!NULL")) not in _SILENT:
         links.append(_Link(source, source + 1, word))
@@ -134,14 +175,14 @@ def read_slf(path: str | Path, encoding: str = "utf-8") -> Lattice:
 
 
 def _read_records(path: str | Path, encoding: str) -> tuple[_Record, dict[float, _Record], list[_Record]]:
-    """The header, the nodes by number, which may be left out altogether, and the links."""
+    """Return the header, the nodes by number, and the links. A file may leave out the nodes altogether."""
     header, nodes, links = _Record("", path, None), {}, []
     for line, text in read_lines(path, encoding):
         record = _Record(text, path, line)
         if "J" in record:
             links.append(record)
         elif "S" in record or {"I", "L"} <= record.keys():
-            raise record.error("sub-lattices are not supported")
+            raise record.error("Sub-lattices are not supported. Expand them into one lattice first.")
         elif "I" in record:
             nodes[record.number("I")] = record
         elif text == _POCKETSPHINX:  # which puts a word on the node where it starts, and does not say so
@@ -150,14 +191,15 @@ def _read_records(path: str | Path, encoding: str) -> tuple[_Record, dict[float,
             header.update(record)
     if not links or header.number("L") != len(links) or (nodes and header.number("N") != len(nodes)):
         counts = f"{len(nodes)} nodes and {len(links)} links"
-        raise header.error(f"has {counts}, which is not what N= and L= say: is it cut off?")
+        raise header.error(f"The file has {counts}, which is not what N= and L= say. Is it cut off?")
     return header, nodes, links
 
 
 def _link(record: _Record, nodes: dict[float, _Record], base: float, words_at_starts: bool) -> _Link:
+    """Read a link, which takes its word and acoustic score from its node if it has none of its own."""
     source, target = record.number("S"), record.number("E")
     if nodes and not (source in nodes and target in nodes):
-        raise record.error("the link names a node that is not listed")
+        raise record.error("The link names a node that is not listed.")
     node = nodes.get(source if words_at_starts else target, record)
     acoustic = (record if "a" in record else node).cost("a", base)
     costs = acoustic, record.cost("l" if "l" in record else "n", base), record.cost("r", base)
@@ -165,19 +207,19 @@ def _link(record: _Record, nodes: dict[float, _Record], base: float, words_at_st
 
 
 def _useful_nodes(header: _Record, links: list[_Link]) -> list[float]:
-    """Those that lie between the start and the end, in topological order."""
+    """Return the nodes that lie on a path from the start to the end, in topological order."""
     before: dict[float, list[float]] = {}
     for link in links:
         before.setdefault(link.target, []).append(link.source)
     try:
         order = list(TopologicalSorter(before).static_order())
     except CycleError:
-        raise header.error("the lattice has a cycle") from None
+        raise header.error("The links form a cycle, which a lattice must not have.") from None
     sources = {link.source for link in links}
     starts = {header.number("start")} if "start" in header else sources - before.keys()
     useful = {header.number("end")} if "end" in header else before.keys() - sources
     if len(starts) != 1 or len(useful) != 1:
-        raise header.error("expected one first and one last node; name them with start= and end=")
+        raise header.error("A lattice must have one first and one last node. Name them with start= and end=.")
     for node in reversed(order):
         useful.update(before.get(node, ()) if node in useful else ())
     reached = starts & useful
@@ -185,5 +227,5 @@ def _useful_nodes(header: _Record, links: list[_Link]) -> list[float]:
         if node in useful and not reached.isdisjoint(before.get(node, ())):
             reached.add(node)
     if len(reached) < 2:
-        raise header.error("no path leads from the start to the end")
+        raise header.error("No path leads from the first node to the last.")
     return [node for node in order if node in reached]

@@ -1,4 +1,9 @@
-"""The HMM states within a lattice's arcs, for scoring them again with another model."""
+"""Viterbi alignment of each arc of a lattice to its HMM states.
+
+The search keeps only words and their times. Rescoring with another acoustic model, speaker adaptation and
+discriminative training need the state at each frame. An arc has a fixed pronunciation, start and end, so its
+states form one chain, and a small Viterbi alignment recovers them.
+"""
 
 from typing import NamedTuple
 
@@ -22,7 +27,7 @@ class ArcPaths(NamedTuple):
     """
 
     acoustic: np.ndarray
-    """Of each arc."""
+    """The acoustic cost of each arc."""
     of_arc: np.ndarray
     """The number of each arc's path."""
     offsets: np.ndarray
@@ -31,7 +36,7 @@ class ArcPaths(NamedTuple):
     starts: np.ndarray
 
     def owners_and_frames(self) -> tuple[np.ndarray, np.ndarray]:
-        """The path and the frame of each of `states`."""
+        """Return the path and the frame that each item of `states` belongs to."""
         owners, shifts = row_of_each(self.offsets), (self.starts - self.offsets[:-1]).astype(np.int32)
         return owners, np.arange(len(owners), dtype=np.int32) + shifts[owners]
 
@@ -39,9 +44,27 @@ class ArcPaths(NamedTuple):
 def align_arcs(
     lattice: Lattice, lexicon: Lexicon, phone_set: PhoneSet, emissions: Emissions, frame_seconds: float
 ) -> ArcPaths:
-    """For a lattice as the search made it, from the frames that `emissions` scores."""
+    """Find the best sequence of HMM states within each arc of a lattice, and its acoustic cost.
+
+    Parameters
+    ----------
+    lattice : Lattice
+        As the search made it, with its pronunciations, and with times that count from the first frame.
+    lexicon : Lexicon
+        The lexicon of the decoder that made the lattice.
+    phone_set : PhoneSet
+        The HMMs of the phones.
+    emissions : Emissions
+        The log-likelihoods of the frames, which may come from another scorer than the search used.
+    frame_seconds : float
+        The time from one frame to the next.
+
+    Returns
+    -------
+    ArcPaths
+    """
     offsets, phones = phones_of(lattice.pronunciations, lexicon)
-    # The search joins at a node only words whose neighbours there tie alike, so any neighbour will do.
+    # Words meet at a node only if their phones there give the same tied states, so any neighbour will do.
     before, after = np.full((2, len(lattice.times)), SILENCE)
     before[lattice.targets], after[lattice.sources] = phones[offsets[1:] - 1], phones[offsets[:-1]]
     frames = np.minimum(np.rint(lattice.times / frame_seconds).astype(np.int64), len(emissions.frames))
@@ -53,8 +76,10 @@ def align_arcs(
     left, right = np.roll(phones, 1), np.roll(phones, -1)
     left[offsets[:-1]], right[offsets[1:] - 1] = before[arcs], after[arcs]
     positions = positions_in_words(offsets)
-    examples, kinds = distinct(left, phones, right, positions)
-    contexts = pack(left[examples], phones[examples], right[examples], positions[examples], phone_set.states_per_phone)
+    first_rows, kinds = distinct(left, phones, right, positions)
+    contexts = pack(
+        left[first_rows], phones[first_rows], right[first_rows], positions[first_rows], phone_set.states_per_phone
+    )
     chains = phone_set.tree.states(contexts)[kinds]
     path_offsets, loops = offsets_of(lengths[arcs]), phone_set.loops.astype(np.float64)
     costs, states = _align(
@@ -79,6 +104,7 @@ def _align(
     log_loops: np.ndarray,
     log_exits: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Align each chain of states to its frames, and return the costs and the states at all those frames."""
     scratch = new_scratch(emissions, np.int64(8))
     costs, paths = np.zeros(len(starts)), np.zeros(path_offsets[-1], np.int32)
     for arc in range(len(starts)):
@@ -87,17 +113,17 @@ def _align(
         spare = len(path) - len(chain)
         if spare < 0:  # the arc that closes a path, which holds no frame
             continue
-        # best[k] is for the state at hand, after k frames more than the fewest that reach it.
+        # For the i-th state, best[k] is the score of being in it at frame i + k. It cannot be reached earlier.
         best, entered = np.full(spare + 1, -np.inf), np.empty((len(chain), spare + 1), np.bool_)
         best[0] = 0.0
         for i in range(len(chain)):
             state, score = np.int64(chain[i]), -np.inf
             for k in range(spare + 1):
-                stayed, came = score + log_loops[state], best[k] + log_exits[state]
-                entered[i, k] = came > stayed
-                best[k] = score = max(stayed, came) + emission(emissions, scratch, starts[arc] + i + k, state)
+                stayed, arrived = score + log_loops[state], best[k] + log_exits[state]
+                entered[i, k] = arrived > stayed
+                best[k] = score = max(stayed, arrived) + emission(emissions, scratch, starts[arc] + i + k, state)
         costs[arc] = -best[spare]
-        i = len(chain) - 1
+        i = len(chain) - 1  # the traceback starts from the last state
         for t in range(len(path) - 1, -1, -1):
             path[t] = chain[i]
             i -= entered[i, t - i] or t == i

@@ -42,9 +42,8 @@ def build_network(
     An `extensible` network has a context for every phone, and not only for those that begin or end its own words.
     """
     network, cross_word = _Builder(tree, offsets, phones.astype(np.int64), extensible).build()
-    return network._replace(
-        arcs=concatenate(network.arcs, connect_words(network.nodes, cross_word, len(network.arcs)))
-    ), cross_word
+    between_words = connect_words(network.nodes, cross_word, len(network.arcs))
+    return network._replace(arcs=concatenate(network.arcs, between_words)), cross_word
 
 
 @dataclass

@@ -173,7 +173,7 @@ class Decoder:
         numbers = np.array([new if old is None else old for new, old in enumerate(listed, len(self.lexicon.words))])
         return replace(
             self,
-            lexicon=self.lexicon.extended(more.entries()),
+            lexicon=self.lexicon.concatenated(more),
             network=network,
             cross_word=cross_word,
             language_model=join_models(self.language_model, arcs, small.spans, network.spans),

@@ -4,12 +4,13 @@
 Each path through it, at one node a frame, spells a sentence. We want the path of least cost, where a cost is a
 negative log probability:
 
-    cost = acoustic scale × (transition and emission costs) + language-model, pronunciation and word costs
+    cost = κ × (transition and emission costs) + language-model costs + pronunciation costs + word penalties
 
 **Viterbi.** What a path will cost from now on depends only on its node and on its language-model history h,
 which is the last few words. Of all paths that agree in both, only the cheapest can win. A *token* stands for
 that path, and holds its cost Q. In each frame t, every token is copied along the self-loop and the arcs of its
-node, and where copies meet, the cheapest survives (*recombination*). With scale κ, within a word:
+node, and where copies meet, the cheapest survives (*recombination*). With the acoustic scale κ, the probability
+a_ij of going from node i to node j, and the frame x_t, this is within a word:
 
     Q_t(h, j) = min_i [Q_t−1(h, i) − κ log a_ij] − κ log p(x_t | j)
 
@@ -18,7 +19,8 @@ At a *word end* the word w is known, so the token pays the language model and ch
     Q_t(h′, node after w) = min over the h and w that lead there of [Q_t(h, end of w) − log P(w | h)]
 
 It is as if there were a copy of the network for each history. The copies are never built: the tokens of one
-history are stored together, as a *group*.
+history are stored together, as a *group*. In the code, a pronunciation is known by a number, its *rank*, and the
+ranks that can still be reached from a node are the node's *span*.
 
 **The beam.** There are far too many pairs (h, j) to keep, so each frame drops the tokens that cost more than the
 best one plus a margin, the *beam*. That makes the search fast, at the risk of losing a path that would have won
@@ -94,7 +96,7 @@ def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, ending: boo
     for t in range(1 if ending else len(scores)):
         if max(status.links, status.backpointers) + 2 * work.tokens.shape[1] > len(work.links):
             return t
-        groups = work.groups[status.frame & 1]
+        groups = work.groups[status.frame & 1]  # two buffers take turns as this frame and the next
         tokens = work.tokens[status.frame & 1][: groups[status.groups - 1].end if status.groups else np.uint32(0)]
 
         # 1. Choose the beam, and let the tokens at word ends take their words.
@@ -154,7 +156,8 @@ def _end_words(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups: 
     Each entry joins the group of the new history, where `_pass_tokens` starts a token from it.
     """
     network, language_model, status = graph.network, graph.language_model, work.status[0]
-    threshold, most_links = status.best + status.beam, status.links + work.tokens.shape[1] // 4
+    threshold = status.best + status.beam
+    most_links = status.links + work.tokens.shape[1] // 4  # so that one frame cannot overfill the table
     for g in range(status.groups):
         history = np.int64(groups[g].history)
         for i in range(groups[g].first, groups[g].end):
@@ -200,10 +203,8 @@ def _pass_tokens(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups
         # Each word end that has just led to this history starts a new token.
         backpointer = np.int64(groups[g].word_ends)
         while backpointer != NONE:
-            word_end, look_ahead = (
-                work.backpointers[backpointer],
-                look_ahead_cost(graph.language_model, work.lm_cache, group.history, _ALL_WORDS),
-            )
+            word_end = work.backpointers[backpointer]
+            look_ahead = look_ahead_cost(graph.language_model, work.lm_cache, group.history, _ALL_WORDS)
             token = _Token(word_end.null_node, np.float32(word_end.cost - status.offset), look_ahead, backpointer)
             size, best = _pass_to_successors(graph, work, group, size, best, token)
             backpointer = word_end.next_word_end
@@ -230,11 +231,9 @@ def _pass_to_successors(
         entered = cost + work.entry_costs[arc.state]
         if entered + token.look_ahead > best + group.beam:  # a successor's look-ahead is never lower
             continue
-        look_ahead = (
-            token.look_ahead
-            if arc.span == node.span
-            else look_ahead_cost(graph.language_model, work.lm_cache, group.history, arc.span)
-        )
+        look_ahead = token.look_ahead
+        if arc.span != node.span:  # the tree branches here, so fewer words remain possible
+            look_ahead = look_ahead_cost(graph.language_model, work.lm_cache, group.history, arc.span)
         if entered + look_ahead > best + group.beam:
             continue
         if at_boundary:  # recorded only now that a successor has survived, to keep the table small
@@ -281,9 +280,8 @@ def _end_paths(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups: 
         while backpointer != NONE:
             word_end = work.backpointers[backpointer]
             if kinds[word_end.null_node] == BEFORE_PAUSE or kinds[word_end.null_node] == AFTER_PAUSE:
-                _end_path(
-                    graph, work, groups[g].history, backpointer, np.float32(word_end.cost - work.status[0].offset)
-                )
+                cost = np.float32(word_end.cost - work.status[0].offset)
+                _end_path(graph, work, groups[g].history, backpointer, cost)
             backpointer = word_end.next_word_end
 
 

@@ -168,9 +168,7 @@ def word_end_backpointer(work: Workspace, groups: np.ndarray, history: int, null
         backpointer = work.backpointers[backpointer].next_word_end
     if backpointer == NONE:
         backpointer = add_backpointer(work, np.int64(PAUSE))
-        work.backpointers[backpointer].null_node, work.backpointers[backpointer].next_word_end = (
-            null_node,
-            groups[g].word_ends,
-        )
+        new = work.backpointers[backpointer]
+        new.null_node, new.next_word_end = null_node, groups[g].word_ends
         groups[g].word_ends = backpointer
     return backpointer

@@ -78,11 +78,11 @@ def test_scores_follow_the_header(tmp_path, header, node, link, cost):
         ("J=3 START=1 END=0\n", "", "cut off"),
         ("START=1 END=0", "START=1 END=9", r"a\.slf:12: .*not listed"),
         ("START=1 END=0", "START=1 END=3", "cycle"),
-        ("acoustic=-4", "acoustic=much", r"a\.slf:9: expected a number"),
+        ("acoustic=-4", "acoustic=much", r"a\.slf:9: The field a= must be given, as a finite number"),
         ("NODES=4", "NODES=99999999999999", "cut off"),
-        ("base=10", "base=0", r"a\.slf:9: expected a positive a="),
-        ("VERSION=1.0", "S=digits", r"a\.slf:2: sub-lattices"),
-        ("VERSION=1.0", "hello", r"a\.slf:2: expected NAME=VALUE"),
+        ("base=10", "base=0", r"a\.slf:9: The field a= must be positive"),
+        ("VERSION=1.0", "S=digits", r"a\.slf:2: Sub-lattices"),
+        ("VERSION=1.0", "hello", r"a\.slf:2: .*NAME=VALUE"),
     ],
 )
 def test_damage_is_named(tmp_path, old, new, message):

@@ -77,6 +77,23 @@ def test_a_long_sentence_costs_what_its_forced_alignment_does(seed, states_per_p
 
 
 @each_topology
+@pytest.mark.parametrize("seed", range(8))
+def test_a_pronunciation_may_have_a_pause_inside(seed, states_per_phone):
+    phones, _, lm, _ = problem(seed, 0, states_per_phone)
+    spellings = [("w", "a <sil> b"), ("w", "a b"), ("x", "c"), ("y", "a <sil> c <sil> a b"), ("z", "b c <sil> b")]
+    lexicon = phones.bind(Lexicon.from_entries(Entry(word, tuple(each.split())) for word, each in spellings))
+    assert len(lexicon.entries()) == len(spellings)
+    rng, said = np.random.default_rng(seed), list("ywzxwy")
+    scores, _ = spoken(rng, said, lexicon, phones, advantage=8)
+    lattice = Decoder.build(phones, lexicon, lm).decode(scores, WEIGHTS, WIDE)
+    text, cost = lattice.nbest(1)[0]
+    truth = brute_force(phones, lexicon, lm, scores, [said, text.split()])
+    assert cost == pytest.approx(truth[text], abs=5e-3) and cost <= truth[" ".join(said)] + 5e-3
+    again, best = align_arcs(lattice, lexicon, phones, Emissions.of_table(scores), 0.01), lattice.best_arcs()
+    np.testing.assert_allclose(again.acoustic[best], lattice.acoustic[best], atol=5e-3)
+
+
+@each_topology
 @pytest.mark.parametrize("frame_seconds", [0.01, 0.02])
 def test_words_and_states_have_the_times_of_their_frames(frame_seconds, states_per_phone):
     rng, said = np.random.default_rng(0), list("xwzzyw")
