@@ -1,4 +1,4 @@
-"""Messages and progress bars, both on standard error."""
+"""Log messages and progress bars, which both go to standard error."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ log = logging.getLogger("asrkit")
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
-    """Show a bar if messages are on, standard error is a terminal, and the work lasts."""
+    """Show a progress bar if messages are on, standard error is a terminal, and the loop lasts over half a second."""
     if total == 1 or not log.isEnabledFor(logging.INFO):
         return items
     from tqdm import tqdm
@@ -19,6 +19,10 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
 
 
 def some(names: Sequence[str], noun: str) -> str:
-    """For a one-line summary, such as "12 words: a, b, c, d, e, ..."."""
+    """Count the names and list the first five, for a message of one line.
+
+    >>> some(list("abcdefg"), "word")
+    '7 words: a, b, c, d, e, ...'
+    """
     listed = ", ".join([*names[:5], "..."] if len(names) > 5 else names)
     return f"{len(names):,} {noun}{'' if len(names) == 1 else 's'}: {listed}"
