@@ -72,7 +72,7 @@ def test_a_lost_scheduler_is_an_error():
             yield 2
 
         with (
-            pytest.raises(asrkit.AsrkitError, match="lost the connection"),
+            pytest.raises(asrkit.AsrkitError, match="connection to the scheduler was lost"),
             asrkit.workers(scheduler=scheduler.scheduler_address),
         ):
             list(parallel_map(abs, tasks(), ""))
