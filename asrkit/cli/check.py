@@ -1,4 +1,4 @@
-"""`asrkit check`"""
+"""The command `asrkit check`, which finds the problems of a corpus before training does."""
 
 from pathlib import Path
 
@@ -28,6 +28,8 @@ def check(
 
     The exit status is 1 if there are any. Unknown words are listed, but are not problems.
     """
+    if all_words and not lexicon:
+        raise click.UsageError("--all-words lists the words that a lexicon lacks, so it needs --lexicon.")
     from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.corpus.survey import survey

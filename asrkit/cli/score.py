@@ -1,4 +1,4 @@
-"""`asrkit score`"""
+"""The command `asrkit score`, which measures error rates."""
 
 from pathlib import Path
 
@@ -11,14 +11,18 @@ from asrkit.cli import options
 @click.argument("reference", type=options.EXISTING)
 @click.argument("hypotheses", type=options.EXISTING)
 @click.option("--errors", is_flag=True, help="Show each utterance's errors side by side.")
-@click.option("--no-ids", is_flag=True, help="Both files are plain text, compared as a whole.")
+@click.option(
+    "--ids/--no-ids",
+    default=None,
+    help="Lines start with an id, even if it looks like a word; or compare the two sides as wholes, as for plain text.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the rates and counts as JSON.")
 @options.encoding
-def score(reference: Path, hypotheses: Path, errors: bool, no_ids: bool, as_json: bool, encoding: str) -> None:
-    """Word and character error rates.
+def score(reference: Path, hypotheses: Path, errors: bool, ids: bool | None, as_json: bool, encoding: str) -> None:
+    """Measure word and character error rates.
 
-    Each side is a corpus, or a file of Kaldi text, TRN, CTM or JSON lines. Letter case and punctuation
-    around words do not count.
+    Each side is a corpus, or a file of Kaldi text, TRN, CTM, STM, JSON Lines, subtitles or a TextGrid.
+    Letter case and punctuation around words do not count.
     """
     import json
     from dataclasses import asdict
@@ -27,12 +31,8 @@ def score(reference: Path, hypotheses: Path, errors: bool, no_ids: bool, as_json
     from asrkit.evaluation import align_words, error_rate, scored_words
     from asrkit.evaluation.view import side_by_side
     from asrkit.output import print_lines
-    from asrkit.text import read_text
 
-    if no_ids:
-        said, heard = ({reference.name: read_text(path, encoding)} for path in (reference, hypotheses))
-    else:
-        said, heard = read_both_sides(reference, hypotheses, encoding)
+    said, heard = read_both_sides(reference, hypotheses, encoding, ids)
     for key in said if errors else ():
         pairs = align_words(scored_words(said[key]), scored_words(heard.get(key, "")))
         if view := list(side_by_side(pairs)):

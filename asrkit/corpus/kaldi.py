@@ -1,102 +1,118 @@
-"""A Kaldi data directory: wav.scp, and perhaps text, utt2spk and segments."""
+"""A Kaldi data directory, as in "Data preparation" of Kaldi's manual.
 
-import atexit
-import shutil
-import subprocess
-import tempfile
+It has `wav.scp`, and may have `text`, `utt2spk`, `segments` and `reco2file_and_channel`.
+"""
+
 import unicodedata
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from asrkit.audio import MAX_SECONDS
+from asrkit.audio import MAX_SECONDS, audio_info
+from asrkit.corpus.columns import parse_channel
 from asrkit.corpus.names import speakers_of
-from asrkit.corpus.utterance import Corpus, Problem, Utterance, find_audio
+from asrkit.corpus.utterance import Corpus, Problem, Utterance
+from asrkit.corpus.wav_scp import read_wav_scp
 from asrkit.errors import AsrkitError
 from asrkit.text import read_table
 
-Span = tuple[str, float, float | None]
-"""A recording's id, a start and an end."""
+_TABLES = ("wav.scp", "text", "utt2spk", "spk2utt", "segments", "reco2file_and_channel")
+
+
+class _Segment(NamedTuple):
+    recording: str
+    start: float = 0.0
+    end: float | None = None
+    channel: int | None = None
 
 
 def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool) -> Corpus:
-    def column(name: str) -> dict[str, str]:
-        table = read_table(folder / name, encoding) if (folder / name).exists() else {}
-        return {key: value for key, (_, value) in table.items()}
-
-    texts = column("text") if transcripts else {}
-    named = column("utt2spk")
-    recordings = _recordings(folder / "wav.scp", encoding, allow_pipes)
+    """Read a data directory and find its audio."""
+    texts = _values(folder / "text", encoding) if transcripts else {}
+    named = _values(folder / "utt2spk", encoding)
+    recordings, audio_files = read_wav_scp(folder / "wav.scp", encoding, allow_pipes)
     segmented = (folder / "segments").exists()
-    spans = _segments(folder / "segments", encoding) if segmented else {key: (key, 0.0, None) for key in recordings}
-    speakers = speakers_of({key: named.get(key, "") for key in spans})
+    segments = _read_segments(folder, encoding) if segmented else {key: _Segment(key) for key in recordings}
+    sides = _read_sides(folder, encoding)
+    channels = _channels_of_sides(sides, recordings)
+    speakers = speakers_of({key: named.get(key, "") for key in segments})
     utterances, problems = [], []
-    for key, (recording, start, end) in spans.items():
-        audio = recordings.get(recording, f"{folder / 'wav.scp'} does not list its recording {recording!r}")
+    for key, (recording, start, end, channel) in segments.items():
+        audio = recordings.get(recording, f"{folder / 'wav.scp'} does not list its recording {recording!r}.")
         if isinstance(audio, str):
             problems.append(Problem(key, audio))
         elif end is not None and end <= start:
-            problems.append(Problem(key, f"its segment ends at {end:g} s, not after its start at {start:g} s"))
+            problems.append(
+                Problem(key, f"Its segment ends at {end:g} s, which is not after its start at {start:g} s.")
+            )
         else:
-            source = recording if segmented else ""
-            utterances.append(Utterance(key, audio, speakers[key], texts.get(key), start, end, source))
-    problems += [Problem(key, f"{folder / 'text'}: a transcript with no audio") for key in texts if key not in spans]
-    tables = [folder / name for name in ("wav.scp", "text", "utt2spk", "spk2utt", "segments")]
-    return Corpus(utterances, problems, [*tables, *(each for each in recordings.values() if isinstance(each, Path))])
+            name, side = sides.get(recording, (recording if segmented else "", ""))
+            utterance = Utterance(key, audio, speakers[key], texts.get(key), start, end, name)
+            utterances.append(replace(utterance, channel=channel or channels.get(recording), channel_label=side))
+    lost = [key for key in texts if key not in segments]
+    problems += [Problem(key, f"{folder / 'text'}: This transcript has no audio.") for key in lost]
+    return Corpus(utterances, problems, [*(folder / name for name in _TABLES), *audio_files])
 
 
 def read_kaldi_texts(folder: Path, encoding: str) -> list[Utterance]:
-    """The utterances of `text`, without looking for their audio."""
-    spans = _segments(folder / "segments", encoding) if (folder / "segments").exists() else {}
+    """Read the utterances of `text`, without looking for their audio."""
+    segments, sides = _read_segments(folder, encoding), _read_sides(folder, encoding)
     utterances = []
     for key, (_, text) in read_table(folder / "text", encoding).items():
-        recording, start, end = spans.get(key, ("", 0.0, None))
-        utterances.append(Utterance(key, folder, key, text, start, end, recording))
+        recording, start, end, channel = segments.get(key, _Segment(key))
+        name, side = sides.get(recording, (recording, ""))
+        utterances.append(Utterance(key, folder, key, text, start, end, name, channel, side))
     return utterances
 
 
-def _recordings(scp: Path, encoding: str, allow_pipes: bool) -> dict[str, Path | str]:
-    """The file of each recording, or why there is none."""
-    home = scp.parent.resolve()
-    places = [Path(), home, home.parent, home.parent.parent]  # recipes keep theirs in data/train
-    recordings: dict[str, Path | str] = {}
-    outputs = None
-    for key, (line, source) in read_table(scp, encoding).items():
-        if not source.endswith("|"):
-            recordings[key] = find_audio(source, places) or f"{scp}:{line}: there is no file {source!r}"
-        elif allow_pipes:
-            outputs = outputs or _temporary_folder()
-            output = outputs / f"{line}.wav"
-            failure = _run(source[:-1], output)
-            recordings[key] = f"{scp}:{line}: the command failed: {failure}" if failure else output
-        else:
-            raise AsrkitError("this is a shell command; if you trust it, give --allow-pipes", scp, line)
-    return recordings
+def _optional_table(path: Path, encoding: str) -> dict[str, tuple[int, str]]:
+    return read_table(path, encoding) if path.exists() else {}
 
 
-def _temporary_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="asrkit-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+def _values(path: Path, encoding: str) -> dict[str, str]:
+    return {key: value for key, (_, value) in _optional_table(path, encoding).items()}
 
 
-def _run(command: str, output: Path) -> str | None:
-    """Returns the command's complaint, if it failed."""
-    with output.open("wb") as file:
-        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE)
-    if done.returncode == 0:
-        return None
-    return done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {done.returncode}"
-
-
-def _segments(path: Path, encoding: str) -> dict[str, Span]:
-    spans: dict[str, Span] = {}
-    for key, (line, rest) in read_table(path, encoding).items():
+def _read_segments(folder: Path, encoding: str) -> dict[str, _Segment]:
+    """Read lines of UTTERANCE RECORDING START END [CHANNEL]. Kaldi counts these channels from 0."""
+    segments = {}
+    for key, (line, rest) in _optional_table(path := folder / "segments", encoding).items():
         try:
-            recording, *times = unicodedata.normalize("NFC", rest).split()
-            start, end = (float(time.replace(",", ".")) for time in times)
-            if not (0 <= start <= MAX_SECONDS and -1 <= end <= MAX_SECONDS):
+            recording, first, last, *more = unicodedata.normalize("NFC", rest).split()
+            start, end = (float(time.replace(",", ".")) for time in (first, last))
+            if not (0 <= start <= MAX_SECONDS and -1 <= end <= MAX_SECONDS) or len(more) > 1:
                 raise ValueError
+            channel = parse_channel(more[0], first=0) if more else None
         except ValueError:
-            message = "expected an utterance, a recording, and a start and an end in seconds"
+            message = "The line needs an utterance, a recording, a start and an end in seconds, and at most a channel."
             raise AsrkitError(message, path, line) from None
-        spans[key] = recording, start, None if end == -1 else end
-    return spans
+        segments[key] = _Segment(recording, start, None if end == -1 else end, channel)
+    return segments
+
+
+def _read_sides(folder: Path, encoding: str) -> dict[str, tuple[str, str]]:
+    """Read the file name and the side, such as A or B, under which NIST's scoring tools know each recording."""
+    sides = {}
+    for key, (line, rest) in _optional_table(path := folder / "reco2file_and_channel", encoding).items():
+        if len(fields := unicodedata.normalize("NFC", rest).split()) != 2:
+            raise AsrkitError("The line needs a recording, a file name and a channel, such as A or B.", path, line)
+        sides[key] = fields[0], fields[1]
+    return sides
+
+
+def _channels_of_sides(sides: dict[str, tuple[str, str]], recordings: dict[str, Path | str]) -> dict[str, int]:
+    """Choose the channel to read for each side whose audio still has several.
+
+    Usually wav.scp has already picked the side, and recipes with no sides at all call every recording A or 1.
+    """
+    uses = Counter(recordings.values())
+    channels = {}
+    for key, (_, side) in sides.items():
+        if isinstance(audio := recordings.get(key), Path):
+            with suppress(AsrkitError):  # A side may have any name, and bad audio is reported when it is used.
+                channel = parse_channel(side)
+                if channel and (channel > 1 or uses[audio] > 1) and audio_info(audio).channels > 1:
+                    channels[key] = channel
+    return channels

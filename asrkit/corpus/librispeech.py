@@ -10,10 +10,12 @@ from asrkit.text import read_table
 
 
 def is_listing(path: Path) -> bool:
+    """Tell whether a file is one of LibriSpeech's lists of transcripts."""
     return path.name.lower().endswith(".trans.txt")
 
 
 def read_librispeech(folder: Path, files: list[Path], encoding: str, transcripts: bool) -> Corpus:
+    """Read the `files` below a folder that is laid out as LibriSpeech is."""
     listings = list(filter(is_listing, files))
     recordings = [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]
     present = {(path.parent, path.stem) for path in recordings}
@@ -27,7 +29,7 @@ def read_librispeech(folder: Path, files: list[Path], encoding: str, transcripts
         for key, (line, text) in table.items():
             texts[listing.parent, key] = text
             if (listing.parent, key) not in present:
-                problems.append(Problem(key, f"{listing}:{line}: a transcript with no audio"))
+                problems.append(Problem(key, f"{listing}:{line}: This transcript has no audio."))
     utterances = [
         Utterance(name, path, path.stem.partition("-")[0], texts.get((path.parent, path.stem)))
         for name, path in zip(path_names(recordings, folder), recordings, strict=True)

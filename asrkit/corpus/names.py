@@ -1,4 +1,4 @@
-"""Ids that are as short as they can be while staying different."""
+"""Making ids for utterances and speakers that are unique, and as short as that allows."""
 
 import unicodedata
 from collections import Counter
@@ -10,10 +10,10 @@ from asrkit.text import id_field
 
 
 def path_names(paths: Sequence[Path], root: Path | None = None) -> list[str]:
-    """Each file's name without its suffix, with as much of its path below `root` as keeps it unique."""
+    """Name each file by its stem, with as much of its path below `root` as keeps the name unique."""
     full = [path.relative_to(root) if root else Path(normpath(path.absolute())) for path in paths]
     stems = {path: (*path.parts[bool(path.anchor) : -1], path.stem) for path in full}
-    twins = Counter(stems.values())  # such as a.wav and a.flac, which only the suffix tells apart
+    twins = Counter(stems.values())  # Only the suffix tells a.wav from a.flac.
     parts = {path: stem if twins[stem] == 1 else (*stem[:-1], path.name) for path, stem in stems.items()}
     names: dict[Path, str] = {}
     depth = 0
@@ -24,18 +24,18 @@ def path_names(paths: Sequence[Path], root: Path | None = None) -> list[str]:
         for path, tail in tails.items():
             if count[tail] == 1 or depth > len(tail):
                 names[path] = unicodedata.normalize("NFC", "/".join(tail))
-    return numbered(names[path] for path in full)
+    return number_repeats(names[path] for path in full)
 
 
 def speakers_of(named: Mapping[str, str]) -> dict[str, str]:
-    """Each id's speaker. An id that names none gets one of its own."""
+    """Return the speaker of each utterance id. An utterance with no named speaker gets one of its own."""
     speakers = {key: unicodedata.normalize("NFC", name) for key, name in named.items() if name}
     taken, alone = sorted(set(speakers.values())), [key for key in named if key not in speakers]
-    return speakers | dict(zip(alone, numbered(taken + alone)[len(taken) :], strict=True))
+    return speakers | dict(zip(alone, number_repeats(taken + alone)[len(taken) :], strict=True))
 
 
-def numbered(names: Iterable[str]) -> list[str]:
-    """Add -2, -3 and so on to repeats, also to those that differ only until they are written as a field."""
+def number_repeats(names: Iterable[str]) -> list[str]:
+    """Add -2, -3 and so on to repeated names, including those that become equal once `id_field` writes them."""
     names = list(names)
     taken = set(map(id_field, names))
     repeats: Counter[str] = Counter()

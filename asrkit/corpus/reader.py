@@ -1,4 +1,4 @@
-"""Recognising a corpus by what it holds, and joining several."""
+"""Telling the layout of a corpus from what it holds, and joining several corpora into one."""
 
 import os
 from collections import Counter
@@ -11,10 +11,10 @@ from asrkit.corpus.folder import read_folder
 from asrkit.corpus.kaldi import read_kaldi
 from asrkit.corpus.librispeech import is_listing, read_librispeech
 from asrkit.corpus.manifest import is_manifest, read_manifest
-from asrkit.corpus.names import numbered, path_names
+from asrkit.corpus.names import number_repeats, path_names
 from asrkit.corpus.transcripts import read_transcript, transcript_beside
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, UsageError
 
 
 def read_corpus(
@@ -25,14 +25,34 @@ def read_corpus(
     allow_pipes: bool = False,
     transcripts: bool = True,
 ) -> Corpus:
-    """Read a Kaldi data directory, a folder of recordings or a manifest. No audio is opened yet.
+    """List the utterances of a corpus, whichever of the usual layouts it has. The audio is read later, on demand.
 
-    `allow_pipes` runs the shell commands in wav.scp. With `transcripts=False`, as for decoding, a
-    transcript that is unreadable or has no audio is no problem.
+    Parameters
+    ----------
+    path : str or Path
+        A Kaldi data directory, a folder of recordings, or a CSV, TSV or JSON Lines manifest.
+    encoding : str
+        The encoding of text files with no byte-order mark.
+    channel : int, optional
+        Use only this channel, counted from 1. Utterances that the corpus puts on another channel are left out.
+    allow_pipes : bool
+        Run the shell commands in wav.scp. Give this only for a corpus that you trust.
+    transcripts : bool
+        False is for decoding: no transcript is needed, and a TextGrid in a folder does not split its recording.
+
+    Returns
+    -------
+    Corpus
+        The utterances, and the problems of the entries that could not be used.
+
+    Examples
+    --------
+    >>> [utterance.id for utterance in read_corpus("sample_audio")]
+    ['train', 'weather', 'window']
     """
     path = Path(path)
     if not path.exists():
-        raise AsrkitError("there is no such file or folder", path)
+        raise AsrkitError("There is no such file or folder.", path)
     if (path / "wav.scp").is_file():
         corpus = read_kaldi(path, encoding, allow_pipes, transcripts)
     elif path.is_dir():
@@ -42,13 +62,11 @@ def read_corpus(
     elif is_manifest(path):
         corpus = read_manifest(path, encoding)
     else:
-        raise AsrkitError("expected a corpus: a folder, or a .csv, .tsv or .jsonl manifest", path)
+        raise AsrkitError("This is not a corpus. Give a folder, or a .csv, .tsv or .jsonl manifest.", path)
     if not corpus.utterances:
-        cause = f" ({corpus.problems[0].reason})" if corpus.problems else ""
-        raise AsrkitError(f"holds no recordings that can be used{cause}", path)
-    if channel is None:
-        return corpus
-    return replace(corpus, utterances=[replace(utterance, channel=channel) for utterance in corpus])
+        cause = f" {corpus.problems[0].reason}" if corpus.problems else ""
+        raise AsrkitError(f"There are no recordings here that can be used.{cause}", path)
+    return _on_channel(corpus, channel, path)
 
 
 def read_inputs(
@@ -60,11 +78,25 @@ def read_inputs(
     transcripts: bool = True,
     text: Path | None = None,
 ) -> Corpus:
-    """Join corpora and audio files, in order. A file is its own speaker, with `text` or the transcript beside it.
+    """Join corpora and single audio files into one corpus, as the commands do with their arguments.
 
-    Among several inputs, one that cannot be read becomes a problem, and the rest are kept.
+    Parameters
+    ----------
+    paths : iterable of str or Path
+        Corpora and audio files. Each file is its own speaker, and its transcript is the one beside it.
+    encoding, channel, allow_pipes, transcripts
+        As for `read_corpus`.
+    text : Path, optional
+        The transcript of a single audio file, in place of the one beside it.
+
+    Returns
+    -------
+    Corpus
+        The utterances in order. Among several inputs, one that cannot be read becomes a problem.
     """
     inputs = [Path(path) for path in paths]
+    if allow_pipes and not any((path / "wav.scp").is_file() for path in inputs):
+        raise UsageError("--allow-pipes applies only to a Kaldi data directory, which has a wav.scp.")
     names = path_names(inputs)
     read = partial(read_corpus, encoding=encoding, channel=channel, allow_pipes=allow_pipes, transcripts=transcripts)
     parts = []
@@ -74,7 +106,8 @@ def read_inputs(
                 parts.append(read(path))
             else:
                 transcript = text or (transcript_beside(path) if transcripts else None)
-                parts.append(_one_recording(Utterance(name, path, name, channel=channel), transcript, encoding))
+                recording = _one_recording(Utterance(name, path, name), transcript, encoding)
+                parts.append(_on_channel(recording, channel, path))
         except AsrkitError as error:
             if len(inputs) == 1:
                 raise
@@ -83,7 +116,29 @@ def read_inputs(
 
 
 def is_corpus(path: Path) -> bool:
+    """Tell a corpus from a single audio file.
+
+    Parameters
+    ----------
+    path : Path
+        One of the inputs that a user named.
+
+    Returns
+    -------
+    bool
+        True for a folder, and for a file with the suffix of a manifest.
+    """
     return path.is_dir() or is_manifest(path)
+
+
+def _on_channel(corpus: Corpus, channel: int | None, path: Path) -> Corpus:
+    """Select a channel. An utterance on another one is left out, because its words are not spoken on this one."""
+    if channel is None:
+        return corpus
+    utterances = [replace(each, channel=channel) for each in corpus if each.channel in (None, channel)]
+    if not utterances:
+        raise AsrkitError(f"No utterance is on channel {channel}. Leave out --channel to use those listed.", path)
+    return replace(corpus, utterances=utterances)
 
 
 def _one_recording(whole: Utterance, transcript: Path | None, encoding: str) -> Corpus:
@@ -93,8 +148,9 @@ def _one_recording(whole: Utterance, transcript: Path | None, encoding: str) -> 
 
 
 def _join(parts: list[Corpus], names: list[str]) -> Corpus:
+    """Join corpora, keeping the ids, speakers and recordings of different corpora apart."""
     ids, speakers, recordings = (
-        _kept_apart([[getattr(utterance, field) for utterance in part] for part in parts], names)
+        _unique_labels([[getattr(utterance, field) for utterance in part] for part in parts], names)
         for field in ("id", "speaker", "source")
     )
     utterances = []
@@ -107,16 +163,16 @@ def _join(parts: list[Corpus], names: list[str]) -> Corpus:
     return Corpus(utterances, problems, [file for part in parts for file in part.files])
 
 
-def _kept_apart(labels: list[list[str]], names: list[str]) -> dict[tuple[int, str], str]:
-    """A new label for each input's index and label. One that several inputs use gets its input's name."""
+def _unique_labels(labels: list[list[str]], names: list[str]) -> dict[tuple[int, str], str]:
+    """Map each input's index and label to a unique label. One that several inputs use gets its input's name."""
     keys = [(index, label) for index, own in enumerate(labels) for label in dict.fromkeys(own)]
     users = Counter(label for _, label in keys)
     new = (label if users[label] == 1 or label == names[i] else f"{names[i]}/{label}" for i, label in keys)
-    return dict(zip(keys, numbered(new), strict=True))
+    return dict(zip(keys, number_repeats(new), strict=True))
 
 
 def _files_below(folder: Path) -> list[Path]:
-    """All but hidden files, in order. Links are followed, each folder once."""
+    """List all files that are not hidden, in order. Links are followed, each folder once."""
     files, visited = [], set()
     for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
         here = Path(parent)

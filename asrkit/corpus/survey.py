@@ -9,28 +9,31 @@ import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit.audio import audio_info
-from asrkit.corpus.utterance import Corpus, Problem, Utterance
+from asrkit.corpus.utterance import MAX_TRAINING_SECONDS, Corpus, Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
 from asrkit.text import Token, fold, spoken_forms
 
 SECONDS_PER_PHONE = 0.03
-"""At the least: three states, each with a frame of 10 ms."""
+"""The shortest that a phone can be: three states, each with a frame of 10 ms."""
+MAX_OVERSHOOT = 0.5
+"""The seconds by which a span may run past the end of its recording, as in Kaldi's extract-segments."""
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Of the utterances whose audio can be read."""
+    """Counts over the utterances whose audio can be read, and the problems of the whole corpus."""
 
     seconds: float
     speakers: int
     sample_rates: Counter[int]
-    """The number of utterances at each."""
+    """The number of utterances at each sample rate."""
     words: Counter[str]
     unknown_words: Counter[str]
     problems: list[Problem]
 
     def lines(self, max_words: int | None = None) -> Iterator[str]:
+        """Yield the report of `asrkit check`, with at most `max_words` unknown words."""
         rates = ", ".join(f"{rate} Hz ({count})" for rate, count in self.sample_rates.most_common())
         yield f"utterances: {self.sample_rates.total()}"
         yield f"speakers: {self.speakers}"
@@ -47,9 +50,9 @@ class Survey:
 
 
 def survey(corpus: Corpus, lexicon: Lexicon | None = None, language: str | None = "en") -> Survey:
-    """Decodes all the audio, since damage may lie anywhere. Without a lexicon, a letter counts as a phone."""
+    """Examine a corpus. All audio is read, since damage may lie anywhere. With no lexicon, a letter is a phone."""
     rates = dict(parallel_map(_sample_rate, list({each.path: each for each in corpus}.values()), "Opening"))
-    lengths = parallel_map(lambda each: _listen(each, rates[each.path]), corpus.utterances, "Listening")
+    lengths = parallel_map(lambda each: _measure(each, rates[each.path]), corpus.utterances, "Reading")
     transcribed = any(each.text for each in corpus)
     total, speakers, problems = 0.0, set(), list(corpus.problems)
     sample_rates: Counter[int] = Counter()
@@ -64,30 +67,43 @@ def survey(corpus: Corpus, lexicon: Lexicon | None = None, language: str | None 
         tokens = spoken_forms(utterance.text or "", lexicon or (), language)
         words.update(fold(word) for token in tokens for word in token.readings[0])
         phones = sum(_fewest_phones(token, lexicon) for token in tokens)
-        if not utterance.text and transcribed:
-            problems.append(Problem(utterance.id, f"{utterance.path}: audio with no transcript"))
-        elif phones * SECONDS_PER_PHONE > seconds:
-            reason = f"more phones than frames: {phones} phones do not fit in {seconds:.2f} s"
+        if reason := _why_unusable(utterance, seconds, phones, transcribed):
             problems.append(Problem(utterance.id, reason))
     unknown = Counter({word: count for word, count in words.items() if lexicon and word not in lexicon})
     return Survey(total, len(speakers), sample_rates, words, unknown, problems)
+
+
+def _why_unusable(utterance: Utterance, seconds: float, phones: int, needs_text: bool) -> str | None:
+    """Say what is wrong with an utterance whose audio has `seconds` and whose text has at least `phones`."""
+    if utterance.end is not None and utterance.end > (end := utterance.start + seconds) + MAX_OVERSHOOT:
+        return f"{utterance.path}: The span ends at {utterance.end:g} s, but the recording ends at {end:.2f} s."
+    if not utterance.text:
+        return f"{utterance.path}: This audio has no transcript." if needs_text else None
+    if seconds > MAX_TRAINING_SECONDS:
+        return (
+            f"It lasts {seconds:.0f} s, and training skips what is longer than {MAX_TRAINING_SECONDS} s. "
+            "To train on it, mark its sentences in a TextGrid."
+        )
+    if phones * SECONDS_PER_PHONE > seconds:
+        return f"There are more phones than frames: {phones} phones do not fit in {seconds:.2f} s."
+    return None
 
 
 def _sample_rate(utterance: Utterance) -> tuple[Path, int]:
     try:
         return utterance.path, audio_info(utterance.path).sample_rate
     except AsrkitError:
-        return utterance.path, 16000  # any: listening will say what is wrong
+        return utterance.path, 16000  # Any rate will do, since reading the audio will say what is wrong.
 
 
-def _listen(utterance: Utterance, sample_rate: int) -> float | str:
-    """The length in seconds, or why the audio is of no use."""
+def _measure(utterance: Utterance, sample_rate: int) -> float | str:
+    """Return the length in seconds, or the reason why the audio is of no use."""
     try:
         blocks = [(len(block), bool(np.ptp(block))) for block in utterance.blocks(sample_rate)]
     except AsrkitError as error:
         return str(error)
     if not any(sounds for _, sounds in blocks):
-        return f"{utterance.path}: the audio is {'silent' if blocks else 'empty'}"
+        return f"{utterance.path}: The audio is {'silent' if blocks else 'empty'}."
     return sum(length for length, _ in blocks) / sample_rate
 
 

@@ -1,4 +1,4 @@
-"""What every corpus layout is read into."""
+"""Utterances and corpora: the records that every corpus layout is read into."""
 
 import os
 import unicodedata
@@ -12,24 +12,49 @@ import numpy as np
 
 from asrkit.audio import read_audio, read_blocks
 
+MAX_TRAINING_SECONDS = 180
+"""Training skips utterances that are longer than this."""
+
 
 @dataclass(frozen=True)
 class Utterance:
-    """A recording, or a span of one. Its audio is read only when asked for."""
+    """A recording, or a span of one, with its speaker and transcript. Its audio is read only when asked for.
+
+    Parameters
+    ----------
+    id : str
+        A name that is unique in the corpus.
+    path : Path
+        The audio file.
+    speaker : str
+        Utterances of one speaker share their normalisation and adaptation.
+    text : str, optional
+        The transcript as it was written.
+    start, end : float, optional
+        The span of the recording, in seconds. With no `end` it runs to the end of the recording.
+    recording : str, optional
+        The id of the recording, where the utterance is only a part of one.
+    channel : int, optional
+        The channel to read, counted from 1. By default `load` and `blocks` mix all channels.
+    channel_label : str, optional
+        The channel's name in a CTM file, such as "B" for a side of a call that was saved as a mono file.
+
+    Examples
+    --------
+    >>> first_second = Utterance("weather", Path("sample_audio/weather.wav"), "ann", end=1.0)
+    >>> first_second.load(8000).shape
+    (8000,)
+    """
 
     id: str
     path: Path
     speaker: str
-    """Utterances of one speaker share normalisation and adaptation."""
     text: str | None = None
-    """As written; None where there is no transcript."""
     start: float = 0.0
     end: float | None = None
-    """With `start`, the span of the recording in seconds; None is its end."""
     recording: str = ""
-    """The recording's id, where the utterance is a span of one."""
     channel: int | None = None
-    """Counted from 1. None mixes all channels."""
+    channel_label: str = ""
 
     @property
     def source(self) -> str:
@@ -37,30 +62,68 @@ class Utterance:
         return self.recording or self.id
 
     def load(self, sample_rate: int) -> np.ndarray:
-        """Mono float32 samples between -1 and 1."""
+        """Read the utterance's audio.
+
+        Parameters
+        ----------
+        sample_rate : int
+            The rate to resample to, in Hz.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Mono float32 samples between -1 and 1.
+        """
         return read_audio(self.path, sample_rate, self.start, self.end, self.channel)
 
     def blocks(self, sample_rate: int) -> Iterator[np.ndarray]:
-        """The same samples a few seconds at a time, for recordings of any length."""
+        """Read the audio a few seconds at a time, so that a recording of any length fits in memory.
+
+        Parameters
+        ----------
+        sample_rate : int
+            The rate to resample to, in Hz.
+
+        Returns
+        -------
+        iterator of ndarray of shape (samples,)
+            The samples of `load`, in order.
+        """
         return read_blocks(self.path, sample_rate, self.start, self.end, self.channel)
 
 
 class Problem(NamedTuple):
-    """Why an input could not be used."""
+    """An input that could not be used.
+
+    Parameters
+    ----------
+    id : str
+        The utterance or file.
+    reason : str
+        What is wrong with it, in words for the user.
+    """
 
     id: str
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Corpus:
-    """Iterating over it gives the utterances."""
+    """A collection of utterances. Iterating over it gives them in order.
+
+    Parameters
+    ----------
+    utterances : sequence of Utterance
+        What can be used.
+    problems : sequence of Problem
+        What was listed but cannot be an utterance, such as a transcript with no audio.
+    files : sequence of Path
+        The corpus's own recordings, transcripts and tables, which no output may replace.
+    """
 
     utterances: Sequence[Utterance]
     problems: Sequence[Problem] = ()
-    """What was listed but cannot be an utterance, such as a transcript with no audio."""
     files: Sequence[Path] = ()
-    """The corpus's own recordings, transcripts and tables, which no output may replace."""
 
     def __iter__(self) -> Iterator[Utterance]:
         return iter(self.utterances)
@@ -68,11 +131,14 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.utterances)
 
+    def __repr__(self) -> str:
+        return f"Corpus({len(self.utterances)} utterances, {len(self.problems)} problems)"
+
 
 def find_audio(written: str, folders: Iterable[Path]) -> Path | None:
-    """The file that a list of recordings means, even if the list was made on another system."""
+    """Find the file that a list of recordings names, even if the list was made on another system."""
     portable = written.strip('"').replace("\\", "/")
-    with suppress(RuntimeError, ValueError):  # no such user, or no possible name
+    with suppress(RuntimeError, ValueError):  # There may be no such user, or the name may be impossible.
         portable = str(Path(portable).expanduser())
     spellings = dict.fromkeys([written, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
     paths = (folder / spelling for folder in folders for spelling in spellings)

@@ -1,4 +1,4 @@
-"""How good a recognition is: its errors, and the worth of its confidences."""
+"""Evaluating recognition: error rates, word alignments, and the quality of confidence scores."""
 
 from asrkit.evaluation.confidence import normalised_cross_entropy
 from asrkit.evaluation.edits import Pair, align_words, correct_words, edit_distance, scored_words

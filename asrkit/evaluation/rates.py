@@ -1,6 +1,9 @@
-"""Error rate = (substitutions + deletions + insertions) / words of the reference.
+"""Word error rate (WER) and character error rate (CER).
 
-Its interval comes from the bootstrap: draw as many utterances as there are, with replacement, many times.
+    WER = (substitutions + deletions + insertions) / words of the reference
+
+The confidence interval comes from the bootstrap: draw as many utterances as there are, with replacement, many times.
+See Bisani and Ney, "Bootstrap estimates for confidence intervals in ASR performance evaluation", 2004.
 """
 
 from collections import Counter
@@ -17,21 +20,32 @@ _DRAWS = 1000
 
 @dataclass(frozen=True)
 class ErrorRate:
+    """The errors of a set of hypotheses.
+
+    Parameters
+    ----------
+    substitutions, deletions, insertions : int
+        The number of errors of each kind.
+    words : int
+        The number of words in the references, or of characters for a character error rate.
+    interval : (float, float)
+        The 95% confidence interval of the rate.
+    """
+
     substitutions: int
     deletions: int
     insertions: int
     words: int
-    """In the references. Characters, for a character error rate."""
     interval: tuple[float, float]
-    """Holds the rate with 95% confidence."""
 
     @property
     def errors(self) -> int:
+        """The number of errors of all kinds."""
         return self.substitutions + self.deletions + self.insertions
 
     @property
     def rate(self) -> float:
-        """As a fraction."""
+        """The errors for each word of the references, as a fraction."""
         return self.errors / max(self.words, 1)
 
     def __str__(self) -> str:
@@ -43,10 +57,22 @@ class ErrorRate:
 
 
 def error_rate(references: Mapping[str, str], hypotheses: Mapping[str, str], characters: bool = False) -> ErrorRate:
-    """Compare the texts of equal id. A missing hypothesis is empty, and one with no reference is ignored.
+    """Measure how far recognised texts are from what was said. Letter case and punctuation do not count.
 
-    With `characters`, the units are letters and the spaces between words.
+    Parameters
+    ----------
+    references, hypotheses : mapping of str to str
+        The text for each utterance id. A missing hypothesis counts as empty, and one with no reference is ignored.
+    characters : bool
+        Count letters and the spaces between words, in place of words.
 
+    Returns
+    -------
+    ErrorRate
+        The counts, the rate and its confidence interval.
+
+    Examples
+    --------
     >>> error_rate({"one": "Go left!"}, {"one": "go right"}).rate
     0.5
     """
@@ -54,7 +80,9 @@ def error_rate(references: Mapping[str, str], hypotheses: Mapping[str, str], cha
     rows = [count(scored_words(references[key]), scored_words(hypotheses.get(key, ""))) for key in sorted(references)]
     counts = np.array(rows, int).reshape(-1, 4)
     substitutions, deletions, insertions, words = counts.sum(axis=0).tolist()
-    return ErrorRate(substitutions, deletions, insertions, words, _interval(counts[:, :3].sum(axis=1), counts[:, 3]))
+    return ErrorRate(
+        substitutions, deletions, insertions, words, _bootstrap_interval(counts[:, :3].sum(axis=1), counts[:, 3])
+    )
 
 
 def _count_words(reference: list[str], hypothesis: list[str]) -> tuple[int, int, int, int]:
@@ -70,7 +98,7 @@ def _count_characters(reference: list[str], hypothesis: list[str]) -> tuple[int,
     return kinds["replace"], kinds["delete"], kinds["insert"], len(said)
 
 
-def _interval(errors: np.ndarray, words: np.ndarray) -> tuple[float, float]:
+def _bootstrap_interval(errors: np.ndarray, words: np.ndarray) -> tuple[float, float]:
     random = np.random.default_rng(0)
     draws = (random.integers(max(len(words), 1), size=len(words)) for _ in range(_DRAWS))
     low, high = np.percentile([errors[draw].sum() / max(words[draw].sum(), 1) for draw in draws], [2.5, 97.5])

@@ -1,4 +1,4 @@
-"""Errors shown side by side."""
+"""Showing the errors of a hypothesis under its reference, as sclite does."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from asrkit.evaluation.edits import Pair
 
 
 def side_by_side(pairs: Iterable[Pair], width: int = 100) -> Iterator[str]:
-    """Reference over hypothesis, with S, D or I under each error. Lines with no error are left out."""
+    """Yield lines of the reference over the hypothesis, with S, D or I under each error. Correct lines are omitted."""
     rows: list[list[tuple[str, str, str]]] = []
     used = width
     for said, heard in pairs:
@@ -29,5 +29,5 @@ def _padded(word: str, size: int) -> str:
 
 
 def _width(word: str) -> int:
-    """In a terminal's columns."""
+    """Count the columns that a word takes up in a terminal."""
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in word if not unicodedata.combining(each))

@@ -6,6 +6,10 @@ are narrow on purpose: transcripts may start with `[laughs]`, `<s>`, `{breath}`,
 
 import re
 
+# The formats that some reader in asrkit understands. The others are named only to be refused.
+SUBRIP, WEBVTT, TEXTGRID = "SubRip subtitles", "WebVTT subtitles", "a Praat TextGrid"
+JSON, JSON_LINES, CTM, STM, TIMED_LABELS = "JSON", "JSON Lines", "a CTM file", "an STM file", "a list of timed labels"
+
 _SAMPLE_LENGTH = 20_000
 """Only this many characters at the start of a file are examined."""
 
@@ -29,21 +33,21 @@ _BINARY_SIGNATURES = {
 }
 
 _SIGNATURES = {
-    "WebVTT subtitles": r"\AWEBVTT(?!\S)",
+    WEBVTT: r"\AWEBVTT(?!\S)",
     "ASS subtitles": r"\A\[(?i:Script Info)\]|^Dialogue: *+(?:Marked=)?\d++,\d:\d\d",
     "an ELAN document": r"\A(?=<)(?s:.*?)<ANNOTATION_DOCUMENT\b",
     "an HTML page": r"\A(?=<)(?is:.*?<(?:!DOCTYPE html|html[\s>])|<(p|div|body|h1)>.*</\1>)",
     "an XML document": r"""\A<(?:\?xml|!DOCTYPE|!--|[\w:.-]++\s++[\w:.-]++=["']|(?!s>)(\w++)>\s*+<(?s:.*)>\s*+</\1>)""",
-    "a Praat TextGrid": r'\A(?:File type *+= *+)?"ooTextFile',
+    TEXTGRID: r'\A(?:File type *+= *+)?"ooTextFile',
     "an RTF document": r"\A\{\\rtf",
     "a CHAT transcript": r"\A@(?:UTF8|Begin)\s*?$",
     "a JSGF grammar": r"\A#JSGF\b",
     "an HTK master label file": r"\A#!MLF!#",
     "an HTK lattice": r"^N=\d++\s++L=\d",
     "an ARPA language model": r"^\\data\\\s++ngram\s",
-    "JSON Lines": rf"\A{_JSON_KEY}.*\}}\s*?\n\s*+\{{",
-    "JSON": rf"""\A(?:\[\s*+)*+{_JSON_KEY}|\A(?:\[\s*+)++(?:"[^"\n]*+"|'[^'\n]*+')\s*+(?:,\s*+["'\d\]]|[\]\s]++\Z)""",
-    "SubRip subtitles": rf"^[ \t]*+{_CLOCK}[ \t]*+--?>[ \t]*+{_CLOCK}(?:[ \t]++\w++:\S++)*+[ \t]*+$",
+    JSON_LINES: rf"\A{_JSON_KEY}.*\}}\s*?\n\s*+\{{",
+    JSON: rf"""\A(?:\[\s*+)*+{_JSON_KEY}|\A(?:\[\s*+)++(?:"[^"\n]*+"|'[^'\n]*+')\s*+(?:,\s*+["'\d\]]|[\]\s]++\Z)""",
+    SUBRIP: rf"^[ \t]*+{_CLOCK}[ \t]*+--?>[ \t]*+{_CLOCK}(?:[ \t]++\w++:\S++)*+[ \t]*+$",
     "SubViewer subtitles": r"^\d++:\d\d:\d\d\.\d++,\d++:\d\d:\d\d\.\d++$",
     "Scenarist captions": r"\AScenarist_SCC",
     "a table with headings": rf"(?i)\A(?={_CELLS}(?:start|begin|audio|path|file_?name|wav|id)(?:[_ ]\w++)?{_CELL_END})"
@@ -52,14 +56,14 @@ _SIGNATURES = {
 }
 
 _LINE_SHAPES = {
-    "a CTM file": rf"\S++\s++{_CHANNEL}\s++{_DECIMAL}\s++{_DECIMAL}\s++\S++"
+    CTM: rf"\S++\s++{_CHANNEL}\s++{_DECIMAL}\s++{_DECIMAL}\s++\S++"
     rf"(?:\s++(?:-?{_NUMBER}|NA)(?:\s++\S++){{0,2}})?",
-    "an STM file": rf"\S++\s++{_CHANNEL}\s++(?!{_DECIMAL}\s)\S++\s++"
+    STM: rf"\S++\s++{_CHANNEL}\s++(?!{_DECIMAL}\s)\S++\s++"
     rf"(?:{_NUMBER}\s++{_DECIMAL}|{_DECIMAL}\s++{_NUMBER}|\d++\s++\d++\s++<\S*,\S*>)(?:\s.*)?",
     "an RTTM file": r"(?:SPEAKER|LEXEME|SPKR-INFO)\s.*<NA>.*",
     "MicroDVD subtitles": r"\{\d++\}\{\d++\}.*",
     # Audacity counts in seconds. HTK counts in units of 100 ns and TIMIT in samples, which gives long numbers.
-    "a list of timed labels": rf"(?:{_DECIMAL}\s++{_DECIMAL}|(?:0|\d{{4,}}+)\s++\d{{5,}}+|\d++\t\d++(?=\t\D))\s++\S.*",
+    TIMED_LABELS: rf"(?:{_DECIMAL}\s++{_DECIMAL}|(?:0|\d{{4,}}+)\s++\d{{5,}}+|\d++\t\d++(?=\t))\s++[^\d\s].*",
     "text with time stamps": rf"(?:[\[(]{_CLOCK}(?:\s*+-++>?\s*+{_CLOCK})?[\])]|\d\d?:\d\d:\d\d\S*+\s).*",
 }
 

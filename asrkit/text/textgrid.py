@@ -17,22 +17,30 @@ _TOKEN = re.compile(r'"(?P<string>(?:[^"]++|"")*+)"|![^\n]*|(?P<number>[-+.]*+\d
 
 
 class Interval(NamedTuple):
+    """A labelled span of a recording, in seconds."""
+
     start: float
     end: float
     label: str
 
 
 class Tier(NamedTuple):
+    """An interval tier, with only those intervals that have a label."""
+
     name: str
     intervals: list[Interval]
-    """Those with a label."""
 
 
 def read_textgrid(path: str | Path, encoding: str = "utf-8") -> list[Tier]:
-    """The interval tiers. Point tiers are passed over."""
-    values = _Values(read_text(path, encoding), path)
+    """Read the interval tiers of a TextGrid file. Point tiers are passed over."""
+    return parse_textgrid(read_text(path, encoding), path)
+
+
+def parse_textgrid(text: str, path: str | Path) -> list[Tier]:
+    """Parse the text of a TextGrid. The path is for error messages."""
+    values = _Values(text, path)
     if not values.string().startswith("ooTextFile") or values.string() != "TextGrid":
-        raise AsrkitError("is not a TextGrid in Praat's text format", path)
+        raise AsrkitError("This is not a TextGrid in Praat's text format.", path)
     values.span()
     tiers = []
     for _ in values.counted() if "<absent>" not in values.text[:200] else ():
@@ -48,6 +56,8 @@ def read_textgrid(path: str | Path, encoding: str = "utf-8") -> list[Tier]:
 
 
 class _Values:
+    """The numbers and strings of a TextGrid, taken one at a time."""
+
     def __init__(self, text: str, path: str | Path):
         self.text, self.path, self.position = text, path, 0
         self.tokens: Iterator[re.Match[str]] = (match for match in _TOKEN.finditer(text) if match.lastgroup)
@@ -62,29 +72,30 @@ class _Values:
                 return value
         except ValueError:
             pass
-        raise self._error(f"{written[:40]!r} is not a number")
+        raise self._error(f"{written[:40]!r} is not a number.")
 
     def span(self) -> tuple[float, float]:
         start, end = self.number(), self.number()
         if end < start:
-            raise self._error(f"an interval ends at {end:g} s, before its start at {start:g} s")
+            raise self._error(f"An interval ends at {end:g} s, before its start at {start:g} s.")
         return start, end
 
     def counted(self) -> range:
+        """Read the size of the list that follows."""
         return range(int(self.number()))
 
     def finish(self) -> None:
         if extra := next(self.tokens, None):
             self.position = extra.start()
-            raise self._error("the TextGrid has more tiers or intervals than it says")
+            raise self._error("The TextGrid has more tiers or intervals than it says.")
 
     def _next(self, kind: str) -> str:
         match = next(self.tokens, None)
         if match is None:
-            raise self._error("the TextGrid is cut off")
+            raise self._error("The TextGrid is cut off.")
         self.position = match.start()
         if match.lastgroup != kind:
-            raise self._error(f"expected a {kind} in the TextGrid, not {match[0][:40]!r}")
+            raise self._error(f"The TextGrid should have a {kind} here, not {match[0][:40]!r}.")
         return match[kind]
 
     def _error(self, message: str) -> AsrkitError:

@@ -82,12 +82,14 @@ def test_plain_text(score):
     ("text", "message"),
     [
         ("go left", "--no-ids"),
-        ("a go\na left", "hyp:2: the id 'a'"),
-        ("go (a)\nno (b)\nlost", "hyp:3: expected words"),
-        ("a 1 0.1 0.1 go\na 1 0.2 0.1 on\na 1 0.3", "hyp:3: expected a recording"),
+        ("a 1 ann 0.0 1.0 go\na 1 ann 1.0 2.0 on\na 1 ann", "hyp:3: An STM line"),
+        ('<?xml version="1.0"?>\n<ANNOTATION_DOCUMENT>', "hyp: This is an ELAN document"),
+        ("a go\na left", "hyp:2: The id 'a'"),
+        ("go (a)\nno (b)\nlost", "hyp:3: A TRN line"),
+        ("a 1 0.1 0.1 go\na 1 0.2 0.1 on\na 1 0.3", "hyp:3: A CTM line"),
         ("go (a)\nno { um / @ } (b)", "hyp:2: sclite's alternatives"),
         ("a 1 * * <ALT_BEGIN>", "hyp:1: sclite's alternatives"),
-        ('{"id": "a"}', "hyp:1: expected an"),
+        ('{"id": "a"}', "hyp:1: The object needs an"),
     ],
 )
 def test_mistakes_are_named(score, text, message):
@@ -96,7 +98,76 @@ def test_mistakes_are_named(score, text, message):
 
 
 def test_numba_is_not_started(tmp_path):
-    (path := tmp_path / "ref").write_text("a go")
+    (path := tmp_path / "ref").write_text("u1 go")
     command = [sys.executable, "-X", "importtime", "-m", "asrkit", "score", path, path]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "rapidfuzz" in imports and "numba" not in imports
+
+
+def counts(result):
+    rate = json.loads(result.stdout)["wer"]
+    return rate["errors"], rate["words"]
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis"),
+    [("He had never been.", "he had never bean"), ("he had\nnever been", "he had never bean")]
+    + [("he had\nthe bean", "he had\nthe been"), ("go on\nturn left", "go on\nburn left")],
+)
+def test_a_first_word_is_not_taken_for_an_id(score, reference, hypothesis):
+    result = score({"ref": reference, "hyp": hypothesis}, "ref", "hyp")
+    assert result.exit_code == 1 and "--no-ids" in result.stderr
+    assert counts(score({}, "ref", "hyp", "--no-ids", "--json")) == (1, 4)
+
+
+def test_an_id_that_looks_like_a_word(score):
+    files = {"c/yes.wav": "", "c/yes.txt": "yes please", "ref": "yes yes please", "hyp": "yes yes please"}
+    assert counts(score(files, "ref", "hyp", "--ids", "--json")) == counts(score({}, "c", "hyp", "--json")) == (0, 2)
+    assert "--no-ids" in score({"hyp": "yes please"}, "c", "hyp").stderr
+    assert counts(score({}, "c", "hyp", "--no-ids", "--json")) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    "hypothesis",
+    [
+        "1\n00:00:01,000 --> 00:00:02,000\ngo left\n",
+        '{"id": "a", "text": "go left"}',
+        "a 1 0.1 0.1 go\na 1 0.2 0.1 left",
+    ],
+)
+def test_a_structured_file_is_never_compared_as_plain_words(score, hypothesis):
+    assert counts(score({"ref": "Go left.", "hyp": hypothesis}, "ref", "hyp", "--no-ids", "--json")) == (0, 2)
+
+
+STM = """;; LABEL "F" "Female" ""
+call A ann 0.00 1.00 <o,f0,female> go on
+call A ann 1.00 2.00 <o,f0,female> IGNORE_TIME_SEGMENT_IN_SCORING
+call B bo 0.00 2.00 <o,f0,male> yes sir
+"""
+TURNS = [("go", 1, 0.1), ("yes", 2, 0.3), ("on", 1, 0.5), ("sir", 2, 1.5)]
+TWO_CHANNELS = {
+    "ctm": "".join(f"call {channel} {start} 0.1 {word}\n" for word, channel, start in TURNS),
+    "json": json.dumps(
+        {"id": "call", "text": "go yes on sir", "words": [{"word": w, "channel": c, "start": s} for w, c, s in TURNS]}
+    ),
+    "text": "call-channel1 go on\ncall-channel2 yes sir",
+    "trn": "go on (call-channel1)\nyes sir (call-channel2)",
+}
+
+
+@pytest.mark.parametrize("format", TWO_CHANNELS)
+def test_two_channels_against_an_stm(score, format):
+    assert counts(score({"ref": STM, "hyp": TWO_CHANNELS[format]}, "ref", "hyp", "--json")) == (0, 4)
+
+
+def test_an_stm_can_exclude_times_on_one_channel(score):
+    assert counts(score({"ref": STM, "hyp": TWO_CHANNELS["ctm"] + "call 1 1.5 0.1 uh"}, "ref", "hyp", "--json")) == (
+        0,
+        4,
+    )
+
+
+@pytest.mark.parametrize("reference", ["go yes on sir", "go on yes sir"])
+@pytest.mark.parametrize("hypothesis", [TWO_CHANNELS["ctm"], "".join(f"[channel {c}] {w}\n" for w, c, _ in TURNS)])
+def test_two_channels_against_plain_text_in_either_order(score, reference, hypothesis):
+    assert counts(score({"ref": reference, "hyp": hypothesis}, "ref", "hyp", "--no-ids", "--json")) == (0, 4)

@@ -113,7 +113,70 @@ def test_corpora_never_share_ids_speakers_or_recordings(make):
     assert [problem.id for problem in corpus.problems] == ["empty"]
 
 
-@pytest.mark.parametrize(("name", "cause"), [("", "no recordings"), ("a.txt", "expected a corpus"), ("b", "no such")])
+@pytest.mark.parametrize(("name", "cause"), [("", "no recordings"), ("a.txt", "not a corpus"), ("b", "no such")])
 def test_what_is_no_corpus(make, name, cause):
     with pytest.raises(AsrkitError, match=cause):
         read_corpus(make({"a.txt": "hi"}) / name)
+
+
+@pytest.mark.parametrize("name", ["notes", "Ann - Comments", "English translation", "gloss_en", "ft@Ann", "noises"])
+def test_a_tier_about_the_speech_is_no_speaker(make, name):
+    grid = textgrid({"Antone": [(0, 1, "go")], name: [(0, 1, "a door slams")]})
+    assert summary(read_corpus(make({"1.wav": None, "1.TextGrid": grid}))) == [("1-0001", "Antone", "go")]
+
+
+def test_decoding_keeps_recordings_whole(make):
+    grid, rows = textgrid({"Ann": [(0, 0.5, "check this")]}), "file_name,start,end\n2.wav,0,0.5"
+    folder = make({"1.wav": None, "1.TextGrid": grid, "2.wav": None, "metadata.csv": rows})
+    corpus = read_corpus(folder, transcripts=False)
+    assert [(each.id, each.start, each.end) for each in corpus] == [("1", 0, None), ("2", 0, None)]
+    assert {folder / "1.TextGrid", folder / "metadata.csv"} <= set(corpus.files)
+    assert [each.end for each in read_corpus(folder)] == [0.5, 0.5]
+
+
+def test_the_metadata_of_an_audio_folder(make):
+    folder = make(
+        dict.fromkeys(["test/1.wav", "train/1.wav", "train/2.wav"])
+        | {"train/metadata.csv": "file_name,transcription\n1.wav,go\nlost.wav,no"}
+        | {"test/metadata.jsonl": '{"file_name": "1.wav", "text": "stop", "speaker": "ann"}'}
+    )
+    corpus = read_corpus(folder)
+    assert summary(corpus) == [("test/1", "ann", "stop"), ("train/1", "train", "go"), ("2", "train", None)]
+    assert [problem.id for problem in corpus.problems] == ["lost"]
+
+
+def test_metadata_about_something_else_matters_only_where_transcripts_are_missing(make):
+    folder = make({"1.wav": None, "metadata.csv": "speaker,age\nann,30"})
+    assert "row of headings" in read_corpus(folder).problems[0].reason
+    assert not read_corpus(make({"1.txt": "go"})).problems
+
+
+SUBRIP = (
+    "1\r\n00:00:10,000 --> 00:00:11,900\r\n{\\an8}- <i>Go</i> left &\r\n\r\n"
+    '2\r\n00:00:12,000 --> 00:00:13,000\r\n<font color="red">42</font>\r\n3\r\n00:00:14,000 --> 00:00:15,000\r\n7'
+)
+WEBVTT = (
+    "WEBVTT\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nintro\n00:10.000 --> 00:11.900 align:start\n"
+    "<v Ann>Go <00:10.500>left</v> &amp;\n\nNOTE not spoken\n\nsecond cue\n00:12.000 --> 00:13.000\n42\n7\n"
+)
+SCROLLING = (
+    "WEBVTT\n\n00:00.000 --> 00:01.000\n \nGo<00:00.500><c> left</c>\n\n00:01.000 --> 00:01.010\nGo left\n \n\n"
+    "00:01.010 --> 00:02.000\nGo left\n&amp;<00:01.500><c> 42 7</c>\n"
+)
+LABELS = ["0.000\t1.000\tGo left\n1.000\t2.000\t& 42 7\n", "0 46797 Go left & 42 7"]
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".srt", ".vtt", ".TextGrid"])
+@pytest.mark.parametrize(
+    "text", [SUBRIP, WEBVTT, SCROLLING, *LABELS, textgrid({"words": [(0, 1, "Go left & 42 7")]})], ids=range(6)
+)
+def test_a_transcript_is_read_as_what_it_is(make, suffix, text):
+    folder = make({"a.wav": None, f"a{suffix}": text})
+    assert summary(read_corpus(folder)) == summary(read_inputs([folder / "a.wav"])) == [("a", "a", "Go left & 42 7")]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.eaf"])
+def test_a_transcript_in_another_format_is_refused_by_name(make, name):
+    folder = make({"a.wav": None, name: '<?xml version="1.0"?>\n<ANNOTATION_DOCUMENT>'})
+    with pytest.raises(AsrkitError, match=f"{name}: This is an ELAN document"):
+        read_inputs([folder / "a.wav"])

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -23,7 +24,7 @@ def test_segments_speakers_and_problems(make):
     ]
     assert [len(each.load(16000)) for each in corpus] == [8000, 4000]
     assert [problem.id for problem in corpus.problems] == ["u3", "u4", "u5", "u6"]
-    assert "wav.scp:2: there is no file 'lost.wav'" in corpus.problems[0].reason
+    assert "wav.scp:2: There is no file 'lost.wav'" in corpus.problems[0].reason
 
 
 ids = st.text("a1é-/(", min_size=1, max_size=3)
@@ -61,16 +62,51 @@ def test_commands_run_only_when_allowed(make, monkeypatch):
     assert not (make({}) / "ran").exists()
     corpus = read_corpus(".", allow_pipes=True)
     assert len(corpus.utterances[0].load(16000)) == 16000
-    assert corpus.problems[0].reason.endswith("wav.scp:2: the command failed: oops")
+    assert corpus.problems[0].reason.endswith("wav.scp:2: The command failed: oops")
 
 
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("text", "a x\na y"),
-        *(("segments", f"u a 0 1\nv {rest}") for rest in ["a 0", "a x 1", "a nan 1", "a 0 1e99", ""]),
+        ("reco2file_and_channel", "a call A\nb call"),
+        *(
+            ("segments", f"u a 0 1\nv {rest}")
+            for rest in ["a 0", "a x 1", "a nan 1", "a 0 1e99", "", "a 0 1 x", "a 0 1 0 0"]
+        ),
     ],
 )
 def test_a_bad_line_is_named(make, name, text):
     with pytest.raises(AsrkitError, match=f"{name}:2: "):
         read_corpus(make({"a.wav": None, "wav.scp": "a a.wav", name: text}))
+
+
+def levels(corpus):
+    return [round(float(each.load(16000).mean()), 2) for each in corpus]
+
+
+@pytest.fixture
+def stereo(tmp_path):
+    soundfile.write(tmp_path / "two.wav", np.tile([0.125, 0.5], (16000, 1)), 16000)
+
+
+def test_the_channels_of_segments_count_from_zero(make, stereo):
+    corpus = read_corpus(make({"wav.scp": "r two.wav", "segments": "u r 0 1 0\nv r 0 1 1\nw r 0 1"}))
+    assert levels(corpus) == [0.12, 0.5, 0.31]
+
+
+def test_a_side_picks_a_channel_only_where_there_are_several(make, stereo):
+    tables = {"wav.scp": "m a.wav\nl two.wav\nr two.wav", "reco2file_and_channel": "m old B\nl call A\nr call B"}
+    corpus = read_corpus(make({"a.wav": None} | tables))
+    assert [(each.source, each.channel_label) for each in corpus] == [("old", "B"), ("call", "A"), ("call", "B")]
+    assert levels(corpus) == [0.25, 0.12, 0.5]
+
+
+def test_places_in_an_archive(make, stereo, tmp_path):
+    first, second = ((make({"a.wav": None}) / name).read_bytes() for name in ("a.wav", "two.wav"))
+    archive = b"u " + first + b"v " + second + b"w " + first[:100]
+    offsets = {"u": 2, "v": len(first) + 4, "w": len(archive) - 100, "x": 3, "y": 10**14}
+    table = "".join(f"{key} wav.ark:{offset}\n" for key, offset in offsets.items())
+    corpus = read_corpus(make({"wav.ark": archive, "wav.scp": table}))
+    assert levels(corpus) == [0.25, 0.31] and tmp_path / "wav.ark" in corpus.files
+    assert [problem.id for problem in corpus.problems if "Kaldi archive" in problem.reason] == ["w", "x", "y"]

@@ -1,7 +1,9 @@
 import csv
 import json
 
+import numpy as np
 import pytest
+import soundfile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -38,7 +40,7 @@ def test_only_the_audio_is_needed(read):
         ("a", "a", None, None),
         ("b", "b", None, None),
     ]
-    assert corpus.problems[0].reason.endswith("m.csv:4: there is no file 'w/c.wav'")
+    assert corpus.problems[0].reason.endswith("m.csv:4: There is no file 'w/c.wav'.")
 
 
 def test_quotes_in_a_tsv_that_a_script_wrote(read):
@@ -52,20 +54,26 @@ def test_quotes_in_a_tsv_that_a_script_wrote(read):
     ("name", "text", "message"),
     [
         ("m.csv", "w/a.wav,go", "row of headings"),
-        ("m.csv", "audio,text\nw/a.wav,go, left", ":2: more cells"),
-        ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop', ":2: the quotes"),
-        ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop"', ":2: the quotes"),
-        ("m.csv", "audio,id\nw/a.wav,x\nw/b.wav,x", ":3: the id 'x' is on line 2"),
-        ("m.csv", "audio,start\nw/a.wav,soon", ":2: the start 'soon'"),
+        ("m.csv", "audio,text\nw/a.wav,go, left", ":2: .*more cells"),
+        ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop', ":2: The quotes"),
+        ("m.csv", 'audio,text\nw/a.wav,"go\nw/b.wav,stop"', ":2: The quotes"),
+        ("m.csv", "audio,id\nw/a.wav,x\nw/b.wav,x", ":3: The id 'x' is on line 2"),
+        ("m.csv", "audio,start\nw/a.wav,soon", ":2: 'soon' is not a time"),
         ("m.csv", "audio;start;end\nw/a.wav;0.5;1,234", ":2: '1,234' is ambiguous"),
-        ("m.jsonl", '{"audio": "w/a.wav"}\n' + "[" * 100000, ":2: expected one JSON object"),
-        ("m.csv", "audio,Start (ms)\nw/a.wav,250", ":1: .* is in milliseconds"),
-        ("m.jsonl", '{"audio": "w/a.wav", "end_ms": 250}', ":1: .* is in milliseconds"),
-        ("m.jsonl", '{"text": "go"}', ":1: expected a key"),
-        ("m.jsonl", '{"audio": ["w/a.wav"]}', ":1: expected the audio"),
-        ("m.jsonl", '{"audio": "~a\\u0000/\\ud800/b"}', ":1: there is no file"),
+        ("m.jsonl", '{"audio": "w/a.wav"}\n' + "[" * 100000, ":2: .*JSON object"),
+        ("m.csv", "audio,startSample,endSample\nw/a.wav,0,8000", ":1: The column 'startSample'"),
+        ("m.csv", "audio,start,dur_frames\nw/a.wav,0,50", ":1: The column 'dur_frames'"),
+        ("m.csv", "audio,start,offset\nw/a.wav,0,0.5", ":1: The column 'offset'"),
+        ("m.jsonl", '{"audio": "w/a.wav", "end_us": 250}', ":1: The column 'end_us'"),
+        ("m.csv", "wav,start,stop\nw/a.wav,0,8000", ":2: The row ends at 8000.*samples"),
+        ("m.csv", "audio;end_ms\nw/a.wav;1.250", ":2: '1.250' is ambiguous"),
+        ("m.csv", "audio,time\nw/a.wav,0-0.5\nw/a.wav,0.5-1", ":2: '0-0.5' seems to mark a part"),
+        ("m.csv", "audio,channel\nw/a.wav,news", ":2: 'news' is not a channel"),
+        ("m.jsonl", '{"text": "go"}', ":1: .*needs a key"),
+        ("m.jsonl", '{"audio": ["w/a.wav"]}', ":1: The audio must"),
+        ("m.jsonl", '{"audio": "~a\\u0000/\\ud800/b"}', ":1: There is no file"),
     ],
-    ids=range(13),
+    ids=lambda value: value[:20],
 )
 def test_mistakes_are_named(read, name, text, message):
     with pytest.raises(AsrkitError, match=f"{name}.*{message}"):
@@ -117,3 +125,53 @@ def test_any_json_row_is_read_or_refused_by_line(read, record):
         assert "m.jsonl:2: " in str(error)
     else:
         assert len(corpus) + len(corpus.problems) == 2
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        *((names, "0.25,0.75") for names in ["onset,offset", "tmin,tmax", "xmin,xmax", "from,to", "startTime,endTime"]),
+        *((names, "0.25,0.75") for names in ["segment_start,segment_end", "Begin Time - ss.msec,End Time - ss.msec"]),
+        *((names, "0.25,0.5") for names in ["start,dur", "offset,duration", "start_time,length"]),
+        ("start,end_ms", "0.25,750"),
+        ("Start (ms),Duration (ms)", "250,500"),
+        ("Begin Time - msec,Begin Time - hh:mm:ss.ms,End Time - msec", "250,00:00:00.250,750"),
+        ("start,end,start_sample,start_date,channels", "0.25,0.75,4000,2020-01-01,2"),
+    ],
+)
+def test_times_under_the_names_that_people_use(read, headings, cells):
+    (one,) = read("m.csv", f"audio,{headings}\nw/a.wav,{cells}")
+    assert (one.start, one.end, one.channel) == (0.25, 0.75, None)
+
+
+def test_a_duration_with_no_start(read, tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.zeros(32000), 8000)
+    assert read("m.csv", "audio,duration\nlong.wav,3.9").utterances[0].end is None
+    with pytest.raises(AsrkitError, match="m.csv:2: The duration is 2 s, but the recording lasts 4.0 s"):
+        read("m.csv", "audio,duration\nlong.wav,2")
+    corpus = read("m.csv", "audio,offset,duration\nlong.wav,,2\nlong.wav,2,1")
+    assert [(each.start, each.end) for each in corpus] == [(0, 2), (2, 3)]
+
+
+@pytest.mark.parametrize("names", [("1", "2"), ("0", "1"), ("A", "b"), ("left", "right"), ("1.0", "2.0")])
+def test_channels(read, tmp_path, names):
+    corpus = read("m.csv", "audio,text,channel\nw/a.wav,go,{}\nw/a.wav,stop,{}".format(*names))
+    assert [(each.source, each.channel) for each in corpus] == [("a", 1), ("a", 2)]
+    assert [each.text for each in read_corpus(tmp_path / "m.csv", channel=2)] == ["stop"]
+
+
+@pytest.mark.parametrize(
+    ("row", "speaker"),
+    [
+        ('a|"Go 2, file, left.|"Go two, file, left.', "a"),
+        ('a|"Go two, file, left.', "a"),
+        ('a||"Go two, file, left.', "a"),
+        ('wavs/a.wav|ann|"Go two, file, left.', "ann"),
+        ('a|"Go two, file, left.|ann', "ann"),
+    ],
+)
+def test_ljspeech_and_its_imitators(make, row, speaker):
+    folder = make({"wavs/a.wav": None, "metadata.csv": row})
+    (one,) = read_corpus(folder / "metadata.csv")
+    assert (one.id, one.speaker, one.text) == ("a", speaker, '"Go two, file, left.')
+    assert [each.text for each in read_corpus(folder)] == [one.text]

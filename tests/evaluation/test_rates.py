@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 from sklearn.metrics import log_loss
 
-from asrkit.evaluation import align_words, correct_words, edits, error_rate, normalised_cross_entropy
+from asrkit.evaluation import align_words, correct_words, edit_distance, edits, error_rate, normalised_cross_entropy
 
 
 @cache
@@ -25,6 +25,27 @@ def test_errors_are_the_fewest_possible(monkeypatch, table):
         pairs = align_words(list(said), list(heard))
         assert ["".join(pair[side] for pair in pairs) for side in (0, 1)] == [said, heard]
         assert sum(first != second for first, second in pairs) == distance(said, heard)
+
+
+def test_ties_go_to_the_alignment_with_the_fewest_substitutions():
+    @cache
+    def best(said, heard):
+        if not said or not heard:
+            return len(said) + len(heard), 0
+        wrong = said[0] != heard[0]
+        steps = [
+            (best(said[1:], heard[1:]), wrong, wrong),
+            (best(said[1:], heard), 1, 0),
+            (best(said, heard[1:]), 1, 0),
+        ]
+        return min((rest[0] + error, rest[1] + substitution) for rest, error, substitution in steps)
+
+    draw = random.Random(1)
+    for _ in range(500):
+        said, heard = ("".join(draw.choices("abcd", k=draw.randrange(10))) for _ in range(2))
+        wrong = [pair for pair in align_words(list(said), list(heard)) if pair[0] != pair[1]]
+        assert (len(wrong), sum(map(all, wrong))) == best(said, heard)
+        assert edit_distance(list(said), list(heard)) == len(wrong)
 
 
 def test_counts():

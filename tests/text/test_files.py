@@ -31,13 +31,13 @@ def test_a_legacy_encoding_is_refused_until_it_is_named(tmp_path, codec, name):
 @pytest.mark.parametrize(
     ("name", "data", "encoding", "message"),
     [
-        ("a", b"\xef\xbb\xbfa\r\nb\r\n\xe9 ", "utf-8", "a:3: is not utf-8"),
+        ("a", b"\xef\xbb\xbfa\r\nb\r\n\xe9 ", "utf-8", "a:3: This is not utf-8"),
         ("a", "a\nb".encode("utf-16")[:-1], "utf-8", "a:2: "),
-        ("a", b"a\n\x81", "cp1252", "a:2: is not cp1252"),
+        ("a", b"a\n\x81", "cp1252", "a:2: This is not cp1252"),
         ("a", "plain".encode("utf-16le"), "utf-8", "a:1: .*--encoding utf-16le"),
-        ("a", b"", "zip", "unknown encoding"),
-        ("a.gz", gzip.compress(b"text")[:-9], "utf-8", "a.gz: cannot be unpacked"),
-        ("a.xz", b"text", "utf-8", "a.xz: cannot be unpacked"),
+        ("a", b"", "zip", "no encoding named"),
+        ("a.gz", gzip.compress(b"text")[:-9], "utf-8", "a.gz: The file cannot be unpacked"),
+        ("a.xz", b"text", "utf-8", "a.xz: The file cannot be unpacked"),
     ],
 )
 def test_errors_name_the_place(tmp_path, name, data, encoding, message):
@@ -48,7 +48,7 @@ def test_errors_name_the_place(tmp_path, name, data, encoding, message):
 
 def test_limits(tmp_path, monkeypatch):
     (path := tmp_path / "a").write_text("a\n" + "b" * files.MAX_LINE + "\n" + "c" * (files.MAX_LINE + 1))
-    with pytest.raises(AsrkitError, match="a:3: the line is longer"):
+    with pytest.raises(AsrkitError, match="a:3: The line is longer"):
         read_text(path)
     monkeypatch.setattr(files, "MAX_BYTES", 1000)
     (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"\n" * 1001))
