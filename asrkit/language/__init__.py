@@ -1,4 +1,4 @@
-"""Which words may follow which, from n-grams or a grammar, and how unknown words may sound."""
+"""Language models, grammars, and pronunciations for words that the lexicon lacks."""
 
 from asrkit.language.automaton import LanguageModel
 from asrkit.language.g2p.joint_sequence import PronunciationModel

@@ -19,7 +19,7 @@ from asrkit.hmm.context import SILENCE_NAME
 from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.language.g2p.letters import spelling
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.text import fold, spoken_forms
+from asrkit.text import fold, spoken_forms, trim
 from asrkit.text.alternatives import best_combinations
 from asrkit.text.spoken import MAX_READINGS, possible_initialisms
 
@@ -101,7 +101,7 @@ class Pronouncer:
         known = {word: number for word, number in numbers.items() if number is not None}
         initialisms = possible_initialisms(list(numbers))
         added = {
-            word: own.get(fold(word)) or self.pronounce(word)
+            word: own.get(fold(word)) or own.get(fold(trim(word))) or self.pronounce(word)
             for word in numbers
             if word not in known or word in initialisms or (own and fold(word) in own)
         }

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from asrkit.errors import AsrkitError
 from asrkit.lexicon.lexicon import Entry, Lexicon
-from asrkit.text import read_lines
+from asrkit.text.files import numbered_lines, read_text, require_plain_text
 
 MAX_PHONES = 10_000
-"""Different ones in a lexicon."""
+"""The most different phones that a lexicon may have."""
 
 _FLOOR = 0.001
 """Published lexicons round rare events to 0, which would forbid them."""
@@ -22,26 +22,42 @@ Rows = dict[int, list[str]]
 
 
 def read_lexicon(path: str | Path, encoding: str = "utf-8") -> Lexicon:
-    """Phones are any strings. What a model lacks is left out when it takes the lexicon."""
+    """Read a pronouncing dictionary in the format of CMUdict, Kaldi or Montreal Forced Aligner.
+
+    Parameters
+    ----------
+    path : str or Path
+        Each line holds a word, then none, one or four probabilities, then its phones, which may be any strings.
+    encoding : str
+        The file's encoding, unless it has a byte-order mark.
+
+    Returns
+    -------
+    Lexicon
+    """
     rows = _rows(path, encoding)
     if rows and all(_FROM_A_SPREADSHEET.match(row[0]) for row in rows.values()):
-        raise AsrkitError("expected spaces or tabs between the fields, and no quotes around them", path, min(rows))
+        raise AsrkitError(
+            "The fields must have spaces or tabs between them, and no quotes around them.", path, min(rows)
+        )
     weighted = _has_probabilities(rows)
     entries = {line: _entry(row, weighted, path, line) for line, row in rows.items()}
     if bare := [line for line, entry in entries.items() if not entry.phones]:
         others = f", nor have {len(bare) - 1} more words" if len(bare) > 1 else ""
-        raise AsrkitError(f"{entries[bare[0]].word[:80]!r} has no phones{others}", path, bare[0])
+        raise AsrkitError(f"{entries[bare[0]].word[:80]!r} has no phones{others}.", path, bare[0])
     if len({phone for entry in entries.values() for phone in entry.phones}) > MAX_PHONES:
-        raise AsrkitError(f"has more than {MAX_PHONES:,} different phones: is it a lexicon?", path)
+        raise AsrkitError(f"The file has more than {MAX_PHONES:,} different phones. Is it a lexicon?", path)
     if not entries:
-        raise AsrkitError("holds no pronunciations", path)
+        raise AsrkitError("The file holds no pronunciations.", path)
     return Lexicon.from_entries(entries.values())
 
 
 def _rows(path: str | Path, encoding: str) -> Rows:
+    """Split each line into fields, leaving out comments."""
+    text = require_plain_text(read_text(path, encoding), path, "a word and its phones on each line")
     lines = {
         number: _COMMENT.sub("", line).rstrip() if "#" in line or line[0] == ";" else line
-        for number, line in read_lines(path, encoding)
+        for number, line in numbered_lines(text)
     }
     plain = {number: line for number, line in lines.items() if line and line[0] != "#"}
     tabbed = all("\t" in line for line in plain.values())
@@ -56,7 +72,7 @@ def _rows(path: str | Path, encoding: str) -> Rows:
 
 
 def _tabbed_fields(line: str) -> list[str]:
-    """Where a tab ends every word, "new york" is one word, not a word and its first phone."""
+    """Split a line of a file in which a tab ends every word. There, "new york" is one word."""
     head, _, rest = line.partition("\t")
     words = head.split()
     is_phrase = len(words) > 1 and not _NUMBER.fullmatch(words[1])
@@ -64,7 +80,7 @@ def _tabbed_fields(line: str) -> list[str]:
 
 
 def _has_probabilities(rows: Rows) -> bool:
-    """A whole number can be a phone, as in SAMPA. It is a probability only in the company of others."""
+    """Tell whether the second column holds probabilities. A whole number can also be a phone, as in SAMPA."""
     seconds = {row[1] for row in rows.values() if len(row) > 1}
     return any(map(_is_fraction, seconds)) or (seconds == {"1"} and all(len(row) > 2 for row in rows.values()))
 
@@ -79,10 +95,10 @@ def _entry(row: list[str], weighted: bool, path: str | Path, line: int) -> Entry
         return Entry(word, tuple(row[1:]))
     count = 4 if any(map(_is_fraction, row[2:5])) else 1
     if len(row) <= count or not all(map(_NUMBER.fullmatch, row[1 : 1 + count])):
-        raise AsrkitError("expected one or four probabilities before the phones", path, line)
+        raise AsrkitError("There must be one or four probabilities before the phones.", path, line)
     numbers = [float(field.replace(",", ".")) for field in row[1 : 1 + count]]
     if min(numbers) < 0 or max(numbers[:2]) > 1 or max(numbers) > 1e6:
-        raise AsrkitError(f"a probability of {word[:80]!r} is out of range", path, line)
+        raise AsrkitError(f"A probability of {word[:80]!r} is out of range.", path, line)
     numbers = [max(number, _FLOOR) for number in numbers]
     if count == 4:
         numbers[1] = min(numbers[1], 1 - _FLOOR)

@@ -1,7 +1,6 @@
 import math
 import random
 
-import kenlm
 import numpy as np
 import pytest
 
@@ -28,6 +27,8 @@ def babble():
 
 @pytest.fixture(scope="session")
 def kenlm_costs():
+    import kenlm  # here, so that the tests of grammars run without it
+
     def costs(path, sentences):
         config = kenlm.Config()
         config.show_progress = False

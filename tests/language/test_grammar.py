@@ -42,6 +42,7 @@ def assert_language(grammar, pattern):
         ("public <x> = <y> c <y>; <y> = a [<z>]; <z> = b <y>;", "a(ba)*ca(ba)*"),
         ("public <x> = a | b <endless>; <endless> = c <endless>;", "a"),
         ("grammar g; public <x> = a [<g.x>];", "a+"),
+        ("public <x> = a | (b <x> {t}) {u} | c <x>;", "[bc]*a"),
         ("grammar p.g; public <x> = <p.g.y> <g.y>; <y> = a | b;", "[ab][ab]"),
         ("public <1+2=3> = <$(a|b)>; <$(a|b)> = a , b ? | c;", "ab|c"),
         ("public <x> = /3.14e3/ a | /* or */ / 8f / b | /.5/ c {};", "a|b|c"),
@@ -152,21 +153,36 @@ DOUBLING = "".join(f"<r{n}> = <r{n + 1}> <r{n + 1}>;" for n in range(40))
     [
         ("public <x> = a;\npublic <list> = <list> a | b;", ":2: <list> refers to itself"),
         ("public <x> = a <y> | c;\n<y> = <x> b;", ":2: <x> refers to itself"),
-        ("public <x> = a;\n<unused> = [<typo>+];", ":2: there is no rule <typo>"),
+        ("public <x> = a;\n<unused> = [<typo>+];", ":2: There is no rule <typo>"),
         ("public <x> = a;\n<x> = b;", ":2: <x> is defined already"),
-        ("<x> = a;", "no rule is public"),
-        ("public <x> = a\npublic <y> = b;", ":2: unexpected '='.*lack its ;"),
-        ("public <x> = (a | b", ":1: the grammar ends within a rule"),
-        ("public <x> = a | | b;", ":1: unexpected '[|]' at column 18"),
+        ("<x> = a;", "No rule is public"),
+        ("public <x> = a\npublic <y> = b;", ":2: .*unexpected '='.*lack its ;"),
+        ("public <x> = (a | b", ":1: The grammar ends within a rule"),
+        ("public <x> = a | | b;", ":1: .*unexpected '[|]' at column 18"),
         ("public <x> = a; /* open", "unexpected '/[*]'"),
         ("public <x> = /1/ a | b;", "every alternative or to none"),
         ("public <x> = /0/ a | /0/ b;", "above 0"),
         ("public <x> = /1e999/ a | /1/ b;", "finite"),
         ("public <x> = /0,5/ a | /-1/ b;", "/0,5/ is not a weight"),
-        ("#JSGF V1.0;\nimport <other.*>;", ":2: cannot import <other"),
+        ("#JSGF V1.0;\nimport <other.*>;", ":2: Imports .* <other"),
         ("public <x> = a <VOID> | <NULL>;", "allows no words"),
-        ("grammar g; public <x> = <other.x>;", "there is no rule <other.x>"),
-        ('public <x> = dial\n(one | "*" | #);', r':2: write "\*" in words'),
+        ("grammar g; public <x> = <other.x>;", "There is no rule <other.x>"),
+        ('public <x> = dial\n(one | "*" | #);', r':2: Write the symbol "\*" in words'),
+        ('public <x> = "press *";', r':1: Write the symbol "\*"'),
+        ("yes\npress #", ':2: Write the symbol "#"'),
+        ("public <x> = set $level;", r":1: \$level is the syntax of another"),
+        ("public <x> = lamp:light_1;", "lamp:light_1 is the syntax of another"),
+        ("public <x> = (on | off):state;", ":state is the syntax of another"),
+        ("public <x> = 9..1;", "must run upwards"),
+        ("public <x> = 1..999999999999;", "at most 2,000 numbers"),
+        ("public <x> = 1 .. 9;", "not a range"),
+        ("public <x> = 0.5..2;", "not a range"),
+        ("# lights\nturn (on|off)", ":2: A list of phrases cannot hold"),
+        ("[please] stop", ":1: A list of phrases cannot hold"),
+        ('["yes",\n"no",]', ":2: This looks like JSON"),
+        ('{"phrases": ["yes"]}', "JSON, but not a list of phrases"),
+        ("1\n00:00:01,000 --> 00:00:02,000\nyes", "SubRip"),
+        ("FSG_BEGIN turtle\nNUM_STATES 2", "Sphinx FSG"),
         ("#ABNF 1.0;\n$x = a | b;", "SRGS"),
         ('<?xml version="1.0"?>\n<grammar root="x">', "SRGS"),
         ("# nothing\n", "allows no words"),
@@ -197,3 +213,45 @@ def test_random_damage_gives_a_sound_grammar_or_a_message(check_histories):
         except AsrkitError:
             refused += 1
     assert 0 < refused < 300
+
+
+def test_tags_after_a_recursion_come_in_the_order_in_which_their_items_end():
+    grammar = Grammar.from_jsgf(
+        "public <s> = <x> {x} e {e}; <x> = a {a} | b <y> {b}; <y> = c <y> {c} | (d <x> {d}) {D};"
+    )
+    assert grammar.tags("ae") == ("a", "x", "e")
+    assert grammar.tags("bccdbdae") == ("a", "d", "D", "b", "d", "D", "c", "c", "b", "x", "e")
+
+
+def test_jsgf_tokens_are_kept_as_written():
+    grammar = Grammar.from_jsgf("""public <x> = a. | a | 'em | ka:t | 9:05 | $5 | "C++" | "on:1" | "Dr. Who";""")
+    words = {"a.", "a", "'em", "ka:t", "9:05", "$5", "C++", "on:1", "Dr.", "Who"}
+    assert set(grammar.language_model.words[3:]) == words
+
+
+def test_a_range_is_a_choice_among_its_numbers():
+    grammar = Grammar.from_jsgf("public <x> = wait (1..120) {n} | -10..10,10;")
+    assert [probability(grammar, f"wait {n}") for n in range(122)] == pytest.approx([0, *[1 / 240] * 120, 0], rel=1e-4)
+    assert [probability(grammar, n) for n in ("-10", "0", "10", "5")] == pytest.approx([1 / 6] * 3 + [0])
+    assert Grammar.from_phrases(["wait (1..3)."]).language_model.words[3:] == ("wait", "1", "2", "3")
+
+
+@pytest.mark.parametrize(
+    ("declared", "codec", "word"),
+    [
+        ("ISO8859-1", "latin-1", "café"),
+        ("ISO8859-1", "utf-8", "café"),
+        ("ISO8859-5", "iso8859-5", "да"),
+        ("SJIS", "shift_jis", "はい"),
+        ("JIS", "iso2022_jp", "はい"),
+    ],
+)
+def test_the_header_names_the_encoding(tmp_path, declared, codec, word):
+    (tmp_path / "g.jsgf").write_text(f"#JSGF V1.0 {declared};\npublic <x> = {word};", codec)
+    assert read_grammar(tmp_path / "g.jsgf").language_model.words[3:] == (word,)
+
+
+def test_a_json_list_of_phrases(tmp_path):
+    (tmp_path / "g.json").write_text('["go left",\n "caf\\u00e9", "[unk]"]')
+    grammar = read_grammar(tmp_path / "g.json")
+    assert [probability(grammar, phrase) for phrase in ("go left", "café", "unk")] == pytest.approx([0.5, 0.5, 0])

@@ -14,7 +14,7 @@ from asrkit.language.g2p.letter_alignment import align_letters
 from asrkit.lexicon import Entry, Lexicon
 
 DIGITS = """zero Z IH R OW, one W AH N, two T UW, three TH R IY, four F AO R, five F AY V, six S IH K S,
-seven S EH V AH N, eight EY T, 9 N AY N"""
+seven S EH V AH N, eight EY T, nine N AY N"""
 
 
 def lexicon_of(text):

@@ -3,6 +3,7 @@ import unicodedata
 
 import pytest
 
+from asrkit.errors import AsrkitError
 from asrkit.language import read_sentences
 
 PROSE = (
@@ -38,3 +39,12 @@ def test_random_text_gives_only_words(tmp_path):
     words = {word for sentence in sentences for word in sentence.split(" ")}
     assert len(words) > 20
     assert all(word and word == word.lower() and not set(word) & set("<>,!([") for word in words)
+
+
+def test_prices_and_tags_may_span_tokens(tmp_path):
+    assert read(tmp_path, "It cost $5 million. [door slams] Go") == ["it cost five million dollars", "go"]
+
+
+def test_subtitles_are_not_taken_for_sentences(tmp_path):
+    with pytest.raises(AsrkitError, match="text.txt.*SubRip"):
+        read(tmp_path, "1\n00:00:01,000 --> 00:00:02,000\nGo left\n")

@@ -50,16 +50,18 @@ def test_probabilities(read):
     [
         ("a A\n\nb\nc # none", ":3: 'b' has no phones, nor have 1 more"),
         ("a 0.5", ":1: 'a' has no phones"),
-        ("a 0.5 0.5 A", ":1: expected one or four"),
-        ("a A\nb 1.5 B", ":2: a probability"),
-        ("a -0.7 A", ":1: a probability"),
-        ("cat,K AE T\na,AH", ":1: expected spaces or tabs"),
-        ("cat;1.0;K AE T", ":1: expected spaces or tabs"),
+        ("a 0.5 0.5 A", ":1: .*one or four"),
+        ("a A\nb 1.5 B", ":2: A probability"),
+        ("a -0.7 A", ":1: A probability"),
+        ("cat,K AE T\na,AH", ":1: .*spaces or tabs"),
+        ("cat;1.0;K AE T", ":1: .*spaces or tabs"),
         ('"cat"\t"K AE T"', ":1: .*no quotes"),
+        ('<?xml version="1.0"?>\n<lexicon version="1.0">', "XML"),
+        ('{"cat": "K AE T"}', "JSON"),
         (";;; only this", "no pronunciations"),
         ("a " + " ".join(f"p{number}" for number in range(40000)), "different phones"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_mistakes_are_named(read, text, message):
     with pytest.raises(AsrkitError, match=f"lexicon.txt.*{message}"):

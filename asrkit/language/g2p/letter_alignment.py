@@ -1,11 +1,13 @@
-"""Which phones each letter stands for, learnt from a lexicon by expectation maximisation.
+"""Letter-to-phone alignment by expectation maximisation (Jiampojamarn, Kondrak and Sherif, 2007).
 
 A graphone is a letter with a chunk of zero or more phones. An entry's probability is a sum over every way
 to cut its phones into one chunk a letter:
 
     forward(i, j) = sum over k of forward(i - 1, j - k) p(letter i, phones j - k to j)
 
-Entries with the same numbers of letters and phones are worked on together.
+The forward-backward algorithm gives each graphone's expected count, and the counts give the new probabilities.
+At the end, the Viterbi algorithm picks each entry's best cut. Entries with the same numbers of letters and phones
+are worked on together.
 """
 
 from collections import defaultdict
@@ -16,7 +18,7 @@ from math import ceil
 
 import numpy as np
 
-from asrkit.language.g2p.letters import signs
+from asrkit.language.g2p.letters import characters
 from asrkit.lexicon import Lexicon
 
 ITERATIONS = 6
@@ -27,39 +29,41 @@ _FIRST_GUESS = 0.3  # the weight of a chunk, for each phone more or fewer than o
 
 @dataclass(frozen=True)
 class _Batch:
+    """Entries that have the same number of letters and the same number of phones."""
+
     spellings: list[str]
     phones: np.ndarray
-    """(entries, phones)"""
+    """The phones of each entry, with the shape (entries, phones)."""
     graphones: list[np.ndarray]
     """For each chunk size: the graphone of each (letter, first phone of the chunk, entry)."""
 
     def add_counts(self, weights: np.ndarray, counts: np.ndarray) -> None:
-        """Add how often each graphone is expected to be used."""
+        """The E-step: add how often each graphone is expected to be used."""
         steps = [weights[graphones] for graphones in self.graphones]
-        forward = _sweep(steps, np.add)
-        backward = _sweep([step[::-1, ::-1] for step in steps], np.add)[::-1, ::-1]
+        forward = _forward_table(steps, np.add)
+        backward = _forward_table([step[::-1, ::-1] for step in steps], np.add)[::-1, ::-1]
         backward /= forward[-1, -1].clip(1e-300)
         for size, (graphones, step) in enumerate(zip(self.graphones, steps, strict=True)):
             shares = forward[:-1, : step.shape[1]] * step * backward[1:, size:]
             np.add.at(counts, graphones.ravel(), shares.ravel())
 
-    def best_cuts(self, weights: np.ndarray) -> np.ndarray:
-        """(entries, letters + 1): where each letter's phones begin and end."""
+    def viterbi_boundaries(self, weights: np.ndarray) -> np.ndarray:
+        """Find where each letter's phones begin and end, with the shape (entries, letters + 1)."""
         steps = [weights[graphones] for graphones in self.graphones]
-        best, entries = _sweep(steps, np.maximum), np.arange(len(self.phones))
-        cuts = [np.full(len(entries), self.phones.shape[1])]
+        best, entries = _forward_table(steps, np.maximum), np.arange(len(self.phones))
+        boundaries = [np.full(len(entries), self.phones.shape[1])]
         for letter in reversed(range(len(best) - 1)):
-            starts = cuts[-1] - np.arange(len(steps))[:, None]
+            starts = boundaries[-1] - np.arange(len(steps))[:, None]
             ways = [
                 best[letter, at, entries] * step[letter, at.clip(0), entries]
                 for step, at in zip(steps, starts, strict=True)
             ]
-            cuts.append(cuts[-1] - np.where(starts < 0, -1, ways).argmax(axis=0))
-        return np.column_stack(cuts[::-1])
+            boundaries.append(boundaries[-1] - np.where(starts < 0, -1, ways).argmax(axis=0))
+        return np.column_stack(boundaries[::-1])
 
 
-def _sweep(steps: list[np.ndarray], combine: np.ufunc) -> np.ndarray:
-    """The sum or the best of the ways to each (letters done, phones done, entry)."""
+def _forward_table(steps: list[np.ndarray], combine: np.ufunc) -> np.ndarray:
+    """Compute the sum, or the maximum, over the paths to each (letters done, phones done, entry)."""
     letters, places, entries = steps[0].shape
     table = np.zeros((letters + 1, places, entries))
     table[0, 0] = 1
@@ -71,7 +75,7 @@ def _sweep(steps: list[np.ndarray], combine: np.ufunc) -> np.ndarray:
 
 
 def align_letters(lexicon: Lexicon) -> Iterator[list[str]]:
-    """Each entry as graphones, which are written as a letter and its phones with spaces between: "x K S"."""
+    """Yield each entry as graphones, which are written as a letter and its phones with spaces between: "x K S"."""
     batches, weights = _make_batches(lexicon)
     for _ in range(ITERATIONS if batches else 0):
         counts = np.zeros(len(weights))
@@ -80,14 +84,16 @@ def align_letters(lexicon: Lexicon) -> Iterator[list[str]]:
         weights = counts / counts.sum()
     names = np.array([f" {name}" for name in lexicon.phone_names], object)
     for batch in batches:
-        rows = zip(batch.spellings, names[batch.phones].tolist(), batch.best_cuts(weights).tolist(), strict=True)
-        for letters, phones, cuts in rows:
-            yield [letter + "".join(phones[cuts[i] : cuts[i + 1]]) for i, letter in enumerate(letters)]
+        rows = zip(
+            batch.spellings, names[batch.phones].tolist(), batch.viterbi_boundaries(weights).tolist(), strict=True
+        )
+        for letters, phones, boundaries in rows:
+            yield [letter + "".join(phones[boundaries[i] : boundaries[i + 1]]) for i, letter in enumerate(letters)]
 
 
 def _make_batches(lexicon: Lexicon) -> tuple[list[_Batch], np.ndarray]:
-    """The batches, and a first weight for each graphone."""
-    spellings = np.array([signs(word) for word in lexicon.words], object)[lexicon.word_of]
+    """Group the entries into batches, and give each graphone its initial weight."""
+    spellings = np.array([characters(word) for word in lexicon.words], object)[lexicon.word_of]
     by_shape = defaultdict(list)
     for entry, shape in enumerate(zip(map(len, spellings), np.diff(lexicon.phone_offsets).tolist(), strict=True)):
         if shape[0] <= MAX_LETTERS and shape[1] <= min(MAX_PHONES, MAX_CHUNK * shape[0]):
@@ -114,10 +120,11 @@ def _make_batches(lexicon: Lexicon) -> tuple[list[_Batch], np.ndarray]:
 
 
 def _lengthened(chunks: np.ndarray, next_phones: np.ndarray) -> np.ndarray:
-    """A new number for the chunk at each place, when it takes one more phone."""
+    """Number the chunks that result when the chunk at each place takes one more phone."""
     return chunks.max() + 1 + np.unique(chunks[:-1] << 16 | next_phones, return_inverse=True)[1]
 
 
 def _numbered(keys: np.ndarray, numbers: dict[int, int]) -> np.ndarray:
+    """Replace each key with its number, giving new keys new numbers."""
     distinct, places = np.unique(keys, return_inverse=True)
     return np.array([numbers[key] for key in distinct.tolist()], np.int32)[places].reshape(keys.shape)

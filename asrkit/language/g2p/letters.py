@@ -3,40 +3,59 @@
 import unicodedata
 
 from asrkit.text import fold
+from asrkit.text.numerals import has_number
 
-_JOINERS = ("Mn", "Mc", "Me")
+_COMBINING_MARKS = ("Mn", "Mc", "Me")
 _UNSPOKEN = "'-‐‑"
 
 
 def spelling(word: str) -> tuple[str, ...]:
-    """A word's letters, to serve as its phones where there is no lexicon.
+    """Split a word into letters, to serve as its phones where there is no lexicon.
 
+    Parameters
+    ----------
+    word : str
+        A word in any script.
+
+    Returns
+    -------
+    tuple of str
+        Its letters in lower case, each with its accents. Digits count as letters only where they mark tones, as in
+        "ma3". A word with other digits has no spelling, and gives an empty tuple.
+
+    Examples
+    --------
     >>> spelling("L'Été")
     ('l', 'é', 't', 'é')
     """
+    if has_number(word):
+        return ()
     letters: list[str] = []
-    for sign in signs(word):
-        if letters and unicodedata.category(sign) in _JOINERS:
-            letters[-1] += sign
+    for character in characters(word):
+        if letters and unicodedata.category(character) in _COMBINING_MARKS:
+            letters[-1] += character
         else:
-            letters.append(sign)
+            letters.append(character)
     spoken = [letter for letter in letters if letter not in _UNSPOKEN]
     return tuple(unicodedata.normalize("NFC", letter) for letter in spoken or letters or word)
 
 
-def signs(word: str) -> str:
-    """A folded word with its accents and Hangul syllables taken apart, and nothing that is invisible."""
+def characters(word: str) -> str:
+    """Fold a word's case, take its accents and Hangul syllables apart, and drop what is invisible."""
     parts = unicodedata.normalize("NFD", fold(unicodedata.normalize("NFKC", word)))
-    return "".join(sign for sign in parts if unicodedata.category(sign) not in ("Cc", "Cf", "Zs", "Zl", "Zp"))
+    return "".join(
+        character for character in parts if unicodedata.category(character) not in ("Cc", "Cf", "Zs", "Zl", "Zp")
+    )
 
 
-def is_spoken(sign: str) -> bool:
-    return sign not in _UNSPOKEN
+def is_spoken(character: str) -> bool:
+    """Tell whether a character is anything but an apostrophe or a hyphen."""
+    return character not in _UNSPOKEN
 
 
-def base_letter(sign: str) -> str:
-    """The letter under a stroke or hook, which Unicode does not take apart: o for ø."""
+def base_letter(character: str) -> str:
+    """Return the letter under a stroke or hook, which Unicode does not take apart: o for ø."""
     try:
-        return unicodedata.lookup(unicodedata.name(sign).partition(" WITH ")[0])
+        return unicodedata.lookup(unicodedata.name(character).partition(" WITH ")[0])
     except (KeyError, ValueError):
-        return sign
+        return character

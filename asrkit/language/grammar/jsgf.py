@@ -1,6 +1,7 @@
-"""The JSpeech Grammar Format (W3C Note of 5 June 2000)."""
+"""A parser for the JSpeech Grammar Format (JSGF), as the W3C Note of 5 June 2000 defines it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from math import inf, log
@@ -18,9 +19,9 @@ from asrkit.language.grammar.expansions import (
     Reference,
     Repeat,
     Series,
-    Tag,
+    Tagged,
 )
-from asrkit.language.ngram.sentences import written_words
+from asrkit.language.grammar.tokens import expansion_of
 
 MAX_CHARACTERS = 2_000_000
 
@@ -47,7 +48,11 @@ QUOTED: /"(?:[^"\\\n]|\\.)*+"/
 WORD: /[^\s;=|*+<>()\[\]{}\/"]+/
 %ignore /\s+|\/\/[^\n]*|\/\*.*?\*\//s
 """
-_SYMBOLS = re.compile(r"[*#/\\=$€£<>^~|]+")  # which, unlike punctuation, are meant to be said
+# Slots, converters and substitutions, as SRGS and Rhasspy write them. A colon may also be part of a time, or mark a
+# long vowel.
+_OTHER_DIALECT = re.compile(
+    r"^[$@!][^\W\d]|\w![^\W\d]|^:|(?i:[b-df-hj-np-tv-xz]:\w|[a-z]{3}:[a-z_]{3}|[a-z]:\d|\d:[a-z])"
+)
 _SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 
 Option = tuple[Token | None, Expansion]
@@ -55,14 +60,14 @@ Rule = tuple[bool, Reference, Expansion]
 
 
 def parse_jsgf(text: str) -> tuple[Expansion, dict[str, Expansion]]:
-    """The choice among the public rules, and every rule by its name."""
+    """Return the choice among the public rules, and every rule by its name."""
     if len(text) > MAX_CHARACTERS:
-        raise GrammarError(f"the grammar is longer than {MAX_CHARACTERS:,} characters")
+        raise GrammarError(f"The grammar is longer than {MAX_CHARACTERS:,} characters.")
     grammar_name, *definitions = _parse(text)
     rules, public = dict(_SPECIAL_RULES), []
     for is_public, rule, expansion in definitions:
         if rule.name in rules:
-            raise GrammarError(f"<{rule.name}> is defined already", rule.line)
+            raise GrammarError(f"<{rule.name}> is defined already.", rule.line)
         rules[rule.name] = expansion
         if is_public:
             public.append(rule)
@@ -72,9 +77,9 @@ def parse_jsgf(text: str) -> tuple[Expansion, dict[str, Expansion]]:
         if qualifier in qualifiers and name in rules:
             rules.setdefault(reference.name, Reference(name, reference.line))
         if reference.name not in rules:
-            raise GrammarError(f"there is no rule <{reference.name[:80]}>", reference.line)
+            raise GrammarError(f"There is no rule <{reference.name[:80]}>.", reference.line)
     if not public:
-        raise GrammarError("no rule is public; write public before the rules that may be spoken")
+        raise GrammarError("No rule is public. Write public before the rules that may be spoken.")
     return Choice.evenly(*public), rules
 
 
@@ -85,14 +90,14 @@ def _parse(text: str) -> list:
         return parser.resume_parse().children
     except UnexpectedInput as error:
         if getattr(error, "token", None) == "":
-            raise GrammarError("the grammar ends within a rule; is a ; or a bracket missing?", error.line) from None
+            raise GrammarError("The grammar ends within a rule. Is a ; or a bracket missing?", error.line) from None
         found = text[error.pos_in_stream :].split(maxsplit=1)[0][:40]
-        hint = "; does the rule before it lack its ;?" if found.startswith("=") else ""
-        raise GrammarError(f"unexpected {found!r} at column {error.column}{hint}", error.line) from None
+        hint = " Does the rule before it lack its ;?" if found.startswith("=") else ""
+        raise GrammarError(f"There is an unexpected {found!r} at column {error.column}.{hint}", error.line) from None
 
 
 def _limit_nesting(tokens: Iterable[Token]) -> None:
-    """While parsing, since a file of nothing but brackets or operators is slow to finish."""
+    """Refuse deep nesting during the parse, since a file of only brackets or operators is slow to finish."""
     brackets = operators = 0
     for token in tokens:
         brackets += (token in ("(", "[")) - (token in (")", "]"))
@@ -102,6 +107,7 @@ def _limit_nesting(tokens: Iterable[Token]) -> None:
 
 
 def _references(expansions: Iterable[Expansion]) -> Iterator[Reference]:
+    """Yield every reference within the expansions."""
     waiting = list(expansions)[::-1]
     while waiting:
         match waiting.pop():
@@ -109,7 +115,7 @@ def _references(expansions: Iterable[Expansion]) -> Iterator[Reference]:
                 waiting += parts
             case Choice(options):
                 waiting += (option for _, option in options)
-            case Repeat(part):
+            case Repeat(part) | Tagged(part):
                 waiting.append(part)
             case Reference() as reference:
                 yield reference
@@ -122,10 +128,10 @@ def _parser() -> Lark:
 
 @v_args(inline=True)
 class _Builder(Transformer):
-    """Lark calls the method of each construct's name."""
+    """Builds expansions as the text is parsed. Lark calls the method that is named after each construct."""
 
     def imported(self, name: Token) -> None:
-        raise GrammarError(f"cannot import {name[:80]}; copy the rules into this file", name.line)
+        raise GrammarError(f"Imports are not supported. Copy the rules of {name[:80]} into this file.", name.line)
 
     def rule(self, public: Token | None, name: Token, expansion: Expansion) -> Rule:
         return public is not None, self.reference(name), expansion
@@ -135,10 +141,10 @@ class _Builder(Transformer):
         if not written:
             return options[0][1] if len(options) == 1 else Choice.evenly(*(option for _, option in options))
         if len(written) < len(options):
-            raise GrammarError("give a weight to every alternative or to none", written[0].line)
+            raise GrammarError("Give a weight to every alternative or to none.", written[0].line)
         weights = list(map(_weight, written))
         if not 0 < (total := sum(weights)) < inf:
-            raise GrammarError("the weights must add up to a finite number above 0", written[0].line)
+            raise GrammarError("The weights must add up to a finite number above 0.", written[0].line)
         pairs = zip(weights, options, strict=True)
         return Choice(tuple((log(total) - log(weight), option) for weight, (_, option) in pairs if weight))
 
@@ -146,11 +152,15 @@ class _Builder(Transformer):
         return weight, _series(items)
 
     def words(self, token: Token) -> Expansion:
-        text = _unescaped(token) if token.type == "QUOTED" else str(token)
-        words = written_words(text)
-        if not words and _SYMBOLS.fullmatch(text):
-            raise GrammarError(f"write {token[:40]} in words, as it is said", token.line)
-        return _series(tuple(words))
+        if token.type == "WORD" and _OTHER_DIALECT.search(token):
+            message = f"{token[:40]} is the syntax of another grammar format, such as a $slot or a word:substitution."
+            raise GrammarError(
+                f"{message} Use a <rule> or a {{tag}} or, if it is a word, put it in quotes.", token.line
+            )
+        # Word processors turn straight quotes into curly ones.
+        text = _unescaped(token) if token.type == "QUOTED" else token.strip("“”„")
+        words = unicodedata.normalize("NFC", text).split()
+        return _series(tuple(expansion_of(word, token.line) for word in words))
 
     def reference(self, name: Token) -> Reference:
         return Reference(name[1:-1], name.line)
@@ -165,7 +175,7 @@ class _Builder(Transformer):
         return Repeat(item)
 
     def tagged(self, item: Expansion, tag: Token) -> Expansion:
-        return Series((item, Tag(_unescaped(tag).strip())))
+        return Tagged(item, _unescaped(tag).strip())
 
 
 def _series(items: tuple[Expansion, ...]) -> Expansion:
@@ -173,11 +183,11 @@ def _series(items: tuple[Expansion, ...]) -> Expansion:
 
 
 def _unescaped(token: Token) -> str:
-    """What stands within quotes or braces, where a backslash protects the closing mark or a backslash."""
+    """Return what stands within quotes or braces, where a backslash protects the closing mark or a backslash."""
     return re.sub(rf"\\([\\{token[-1]}])", r"\1", token[1:-1])
 
 
 def _weight(token: Token) -> float:
     if not re.fullmatch(r"\s*+(\d++\.?\d*+|\.\d++)(e[-+]?\d++)?[fd]?\s*", token[1:-1], re.IGNORECASE):
-        raise GrammarError(f"{token[:40]} is not a weight such as /2/ or /0.5/", token.line)
+        raise GrammarError(f"{token[:40]} is not a weight such as /2/ or /0.5/.", token.line)
     return float(token[1:-1].strip().rstrip("fFdD"))

@@ -1,4 +1,7 @@
-"""ARPA files: a section for each n, whose lines hold a log10 probability, n words and a log10 back-off."""
+"""Reading and writing back-off n-gram models in the ARPA format.
+
+A file has a section for each n. Each line holds a log10 probability, n words and, optionally, a log10 back-off weight.
+"""
 
 import gzip
 import lzma
@@ -13,11 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from asrkit._core.storage import atomic_write, cached, digest, file_digest
+from asrkit._core.storage import cached, digest, file_digest
+from asrkit._core.storage.outputs import write_output
 from asrkit.errors import AsrkitError, require
 from asrkit.language.automaton import END, MARKERS, START, UNKNOWN, LanguageModel
 from asrkit.language.ngram.trie import MAX_ORDER, NEVER, Listing, Ngrams
 from asrkit.text import read_bytes
+from asrkit.text.formats import structured_format
 
 COST_PER_LOG10 = -log(10)
 CACHED_FROM_BYTES = 1 << 20
@@ -29,6 +34,7 @@ _UNLISTED_UNKNOWN_COST = -100 * COST_PER_LOG10  # as in KenLM
 # A comment above the model may hold these marks too, but not with real counts.
 _HEADER = re.compile(rb"\\data\\\s++((?:ngram[ \t]++\d{1,9}[ \t]*+=[ \t]*+\d{1,18}\s++)++)", re.IGNORECASE)
 _HEADING = re.compile(rb"\\(?:(\d{1,9})-grams:|end\\)[ \t]*+$", re.IGNORECASE | re.MULTILINE)
+_IRSTLM = re.compile(rb"^[ \t]*+([iq]ARPA)(?:[ \t]++\d++)*+[ \t]*+$", re.MULTILINE)
 _COMPRESSORS: dict[str, Any] = {
     ".gz": partial(gzip.GzipFile, "", "wb", 4, mtime=0),
     ".xz": partial(lzma.LZMAFile, mode="wb", preset=1),
@@ -36,14 +42,26 @@ _COMPRESSORS: dict[str, Any] = {
 
 
 def read_arpa(path: str | Path, encoding: str = "utf-8") -> LanguageModel:
-    """Read a model, which may be compressed. A large one is parsed once, and then found by its content."""
+    """Read an n-gram model from an ARPA file, as SRILM and KenLM write them.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file, which may be compressed as `.gz` or `.xz`. A large one is parsed once and then cached by its content.
+    encoding : str
+        The file's encoding, unless it has a byte-order mark.
+
+    Returns
+    -------
+    LanguageModel
+    """
 
     def parse() -> LanguageModel:
         return Ngrams.from_listings(*_ArpaFile(path, read_bytes(path, encoding)).parse()).to_model()
 
     if Path(path).stat().st_size < CACHED_FROM_BYTES:
         return parse()
-    return cached(digest("arpa 1", file_digest(path), encoding), [LanguageModel], parse)
+    return cached(digest("arpa 2", file_digest(path), encoding), [LanguageModel], parse)
 
 
 @dataclass(frozen=True)
@@ -60,36 +78,45 @@ class _ArpaFile:
             blocks = [self._listing(*block, length, index) for block in self._blocks(start, end)]
             listings.append(Listing(*map(np.concatenate, zip(*blocks, strict=True))))
             if (found := len(listings[-1].costs)) != count:
-                raise self._error(f"there are {found} {length}-grams, but the header says {count}", start)
+                raise self._error(f"There are {found} {length}-grams, but the header says {count}.", start)
             index.is_closed = True
         if END not in listings[0].words:
-            raise AsrkitError(f"{MARKERS[END]} is not among the 1-grams, so no sentence can end", self.path)
+            raise AsrkitError(f"{MARKERS[END]} is not among the 1-grams, so no sentence can end.", self.path)
         return tuple(index.words), [_with_markers(listings[0]), *map(_within_sentences, listings[1:])]
 
     def _error(self, message: str, offset: int) -> AsrkitError:
         return AsrkitError(message, self.path, self.text.count(b"\n", 0, offset) + 1)
 
     def _sections(self) -> Iterator[tuple[int, int, int]]:
-        """The number of n-grams that the header claims for each length, and the span of their lines."""
+        """For each length, yield the number of n-grams that the header claims and the span of their lines."""
         header = _HEADER.search(self.text)
         if header is None:
-            raise AsrkitError("not an ARPA model: no \\data\\ line with n-gram counts below it", self.path)
+            found = structured_format(self.text[:_BLOCK_BYTES].decode(errors="ignore"))
+            reason = f"It is {found}" if found else "It has no \\data\\ line with n-gram counts below it"
+            raise AsrkitError(f"not an ARPA model. {reason}.", self.path)
+        if variant := _IRSTLM.search(self.text, 0, header.start()):
+            message = f"This is IRSTLM's {variant[1].decode()} format, whose numbers do not mean what ARPA's do."
+            raise self._error(f"{message} Convert it with IRSTLM's `compile-lm --text=yes`.", variant.start(1))
         counts = [int(count) for count in re.findall(rb"=\s*(\d+)", header[1])]
         if len(counts) > MAX_ORDER:
-            raise self._error(f"the order is {len(counts)}, and the limit is {MAX_ORDER}", header.start())
+            raise self._error(f"The order is {len(counts)}, and the limit is {MAX_ORDER}.", header.start())
         heading = _HEADING.match(self.text, header.end())
         for length, count in enumerate(counts, 1):
             if heading and int(heading[1] or 0) == length:
                 start, heading = heading.end(), _HEADING.search(self.text, heading.end())
                 if heading is None:
-                    raise AsrkitError("the file is cut short: it has no \\end\\ line", self.path)
+                    raise AsrkitError("The file is cut short: it has no \\end\\ line.", self.path)
                 yield count, start, heading.start()
             elif count == 0 and length > 1:
                 yield 0, 0, 0
             else:
-                raise self._error(f"expected \\{length}-grams:", heading.start() if heading else header.end())
+                raise self._error(
+                    f"The heading \\{length}-grams: must come here.", heading.start() if heading else header.end()
+                )
         if heading and heading[1]:
-            raise self._error(f"expected \\end\\, as the header counts {len(counts)} orders", heading.start())
+            raise self._error(
+                f"The line \\end\\ must come here, as the header counts {len(counts)} orders.", heading.start()
+            )
 
     def _blocks(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         while (cut := self.text.find(b"\n", start + _BLOCK_BYTES, end)) >= 0:
@@ -98,7 +125,7 @@ class _ArpaFile:
         yield start, end
 
     def _listing(self, start: int, end: int, length: int, index: "_WordIndex") -> Listing:
-        """Parse a block. If that fails, find the line at fault."""
+        """Parse a block. If that fails, halve it until the line at fault is found."""
         try:
             return _parse_lines(self.text[start:end], length, index)
         except ValueError as error:
@@ -123,7 +150,7 @@ class _WordIndex(dict[bytes, int]):
         if word.lower() in MARKERS:
             self[spelling] = MARKERS.index(word.lower())
         elif self.is_closed:
-            raise ValueError(f"{word[:50]!r} is not among the 1-grams")
+            raise ValueError(f"{word[:50]!r} is not among the 1-grams.")
         else:
             self[spelling] = len(self.words)
             self.words.append(word)
@@ -137,10 +164,10 @@ def _parse_lines(text: bytes, length: int, index: _WordIndex) -> Listing:
     firsts, sizes = (ends - sizes)[sizes > 0], sizes[sizes > 0]
     has_backoff = sizes == length + 2
     if not (has_backoff | (sizes == length + 1)).all():
-        raise ValueError(f"expected a log probability, {length} word(s) and perhaps a back-off weight")
+        raise ValueError(f"The line must hold a log probability, {length} word(s) and perhaps a back-off weight.")
     costs, backoff_costs = _costs(fields[firsts]), np.zeros(len(firsts), np.float32)
     if (costs < -0.01).any():  # some toolkits round to just above 0
-        raise ValueError("a log probability cannot be positive")
+        raise ValueError("A log probability cannot be positive.")
     backoff_costs[has_backoff] = _costs(fields[firsts[has_backoff] + length + 1])
     spellings = fields[firsts[:, None] + np.arange(1, length + 1)].ravel().tolist()
     words = np.fromiter(map(index.__getitem__, spellings), np.int32, len(spellings))
@@ -148,12 +175,13 @@ def _parse_lines(text: bytes, length: int, index: _WordIndex) -> Listing:
 
 
 def _costs(fields: np.ndarray) -> np.ndarray:
+    """Convert log10 probabilities, as text, to costs."""
     try:
         logs = fields.astype(float)
     except ValueError:
-        raise ValueError("expected a number such as -1.25 before the words, and nothing else after") from None
+        raise ValueError("Only a number such as -1.25 may stand before or after the words.") from None
     if not (logs < 1000).all():
-        raise ValueError("a number is too large, or is NaN")
+        raise ValueError("A number is too large, or is NaN.")
     return np.where(logs < -1000, NEVER, logs.clip(-1000) * COST_PER_LOG10).astype(np.float32)
 
 
@@ -173,10 +201,21 @@ def _within_sentences(listing: Listing) -> Listing:
 
 
 def write_arpa(model: LanguageModel, path: str | Path) -> None:
-    """Write an n-gram model, compressed if the path ends in `.gz` or `.xz`."""
-    require(all(len(word.encode().split()) == 1 for word in model.words), "words without spaces in them")
+    """Write an n-gram model as an ARPA file, which other toolkits can read.
+
+    Parameters
+    ----------
+    model : LanguageModel
+        An n-gram model. A grammar cannot be written.
+    path : str or Path
+        The file, which is compressed if its name ends in `.gz` or `.xz`.
+    """
+    require(
+        all(len(word.encode().split()) == 1 for word in model.words),
+        "An ARPA file cannot hold words with spaces in them.",
+    )
     ngrams = Ngrams.from_model(model)
-    with atomic_write(path) as file:
+    with write_output(path, (".arpa", ".txt", ".gz", ".xz"), "an ARPA model") as file:
         compressor = _COMPRESSORS.get(Path(path).suffix.lower())
         with compressor(file) if compressor else nullcontext(file) as stream:
             for text in _format(ngrams):

@@ -2,6 +2,7 @@
 
     p(w | h) = (a(h w) - D(a(h w))) / total(h) + b(h) p(w | h')
 
+Here h is a history, h' is h without its first word, and total(h) is the sum of a(h w) over all words w.
 A shorter n-gram is used only where no longer one is listed. So its adjusted count a takes 1 from each
 longer n-gram that ends with it, however often that occurs. The discounts D make up the weight b(h).
 
@@ -25,7 +26,7 @@ from asrkit.language.ngram.trie import EMPTY, MAX_ORDER, NEVER, Ngrams
 from asrkit.text import Vocabulary, fold
 
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
-"""For adjusted counts of 0, 1, 2 and more, where a text is too small or regular to estimate them."""
+"""The discounts for adjusted counts of 0, 1, 2 and more, where a text is too small or regular to estimate them."""
 
 
 def estimate(
@@ -35,16 +36,33 @@ def estimate(
     extra_words: Iterable[str] = (),
     max_ngrams: int | None = None,
 ) -> LanguageModel:
-    """Estimate a model from sentences, whose words are taken as they are. The model has them sorted.
+    """Estimate an n-gram model from sentences, with modified Kneser-Ney smoothing.
 
-    The `vocabulary_limit` commonest words stay, with `extra_words` on top, and the others become `<unk>`.
-    `max_ngrams` prunes the model, and does so better than `prune` can afterwards.
+    Parameters
+    ----------
+    sentences : iterable of sequence of str
+        Their words are taken as they are. `read_sentences` makes them from a text file.
+    order : int
+        The length of the longest n-grams.
+    vocabulary_limit : int, optional
+        Keep only this many of the commonest words. The others become `<unk>`.
+    extra_words : iterable of str
+        Words to include whether or not they occur, on top of the limit.
+    max_ngrams : int, optional
+        Prune the model to this size. This gives a better model than `prune` can afterwards.
 
+    Returns
+    -------
+    LanguageModel
+        Its words are sorted.
+
+    Examples
+    --------
     >>> model = estimate([["go", "left"], ["go", "right"]], order=2)
     >>> model.sentence_cost(["go", "left"]) < model.sentence_cost(["left", "go"])
     True
     """
-    require(1 <= order <= MAX_ORDER, f"an order from 1 to {MAX_ORDER}")
+    require(1 <= order <= MAX_ORDER, f"The order must be from 1 to {MAX_ORDER}.")
     words, text = _choose_words(*_number_words(sentences), vocabulary_limit, extra_words)
     ngrams, counts = _count(words, text, order)
     adjusted = _adjust(ngrams, counts)
@@ -59,26 +77,27 @@ def estimate(
 
 
 def _number_words(sentences: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], np.ndarray]:
-    """The words, and the whole text as their numbers, each sentence between START and END."""
+    """Return the words, and the whole text as their numbers, with each sentence between START and END."""
     numbers = defaultdict(count(len(MARKERS)).__next__, dict.fromkeys(MARKERS, UNKNOWN))
     text = array("i")
     for sentence in sentences:
-        require(not isinstance(sentence, str), "each sentence as a list of words, not as one string")
+        require(not isinstance(sentence, str), "Give each sentence as a list of words, not as one string.")
         if len(sentence):
             text.append(START)
             text.extend(map(numbers.__getitem__, sentence))
             text.append(END)
     if not text:
-        raise AsrkitError("there are no words to estimate a language model from")
+        raise AsrkitError("There are no words to estimate a language model from.")
     return tuple(numbers), np.frombuffer(text, np.int32)
 
 
 def _choose_words(
     words: tuple[str, ...], text: np.ndarray, limit: int | None, extra_words: Iterable[str]
 ) -> tuple[tuple[str, ...], np.ndarray]:
+    """Choose and sort the vocabulary, and renumber the text to match."""
     kept = np.ones(len(words), bool)
     if limit is not None:
-        require(limit > 0, "a positive vocabulary limit")
+        require(limit > 0, "The vocabulary limit must be positive.")
         ranking = np.argsort(-np.bincount(text)[len(MARKERS) :], kind="stable")
         kept[len(MARKERS) + ranking[limit:]] = False
     seen = Vocabulary(words)
@@ -94,7 +113,7 @@ def _choose_words(
 
 
 def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams, np.ndarray]:
-    """The n-grams of a text, as yet without costs, and how often each occurs."""
+    """Find the n-grams of a text, as yet without costs, and how often each occurs."""
     size = len(words)
     levels: list[tuple[ArrayLike, ...]] = [
         ([-1], [0], [EMPTY], [0]),
@@ -118,6 +137,7 @@ def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams
 
 
 def _adjust(ngrams: Ngrams, counts: np.ndarray) -> np.ndarray:
+    """Compute the adjusted counts a, which for shorter n-grams are Kneser-Ney's continuation counts."""
     adjusted = counts.copy()
     longer = slice(ngrams.levels[0].stop, None)
     np.subtract.at(adjusted, ngrams.suffixes[longer], counts[longer] - 1)
@@ -126,7 +146,10 @@ def _adjust(ngrams: Ngrams, counts: np.ndarray) -> np.ndarray:
 
 
 def _discounts(adjusted: np.ndarray) -> np.ndarray:
-    """D(k) = k - (k + 1) Y n(k + 1) / n(k), where n(k) counts are k, and Y = n(1) / (n(1) + 2 n(2))."""
+    """Estimate the discounts D of one order, where n(k) is the number of n-grams whose adjusted count is k.
+
+    D(k) = k - (k + 1) Y n(k + 1) / n(k), with Y = n(1) / (n(1) + 2 n(2))
+    """
     n = np.bincount(adjusted.clip(max=5), minlength=5)[1:5]
     if not n.all():
         return FALLBACK_DISCOUNTS
@@ -136,7 +159,7 @@ def _discounts(adjusted: np.ndarray) -> np.ndarray:
 
 
 def _smooth(ngrams: Ngrams, adjusted: np.ndarray, discounts: list[np.ndarray], pruned_counts: np.ndarray) -> Ngrams:
-    """`pruned_counts` holds, for each context, the occurrences of the n-grams that it has lost."""
+    """Compute p(w | h) and b(h). `pruned_counts` holds the occurrences that each context has lost to pruning."""
     costs, backoff_costs = np.zeros((2, len(adjusted)), np.float32)
     costs[EMPTY] = np.log(len(ngrams.words) - 1)  # words back off to an even share; START has none
     for level, discount_of in zip(ngrams.levels, discounts, strict=True):

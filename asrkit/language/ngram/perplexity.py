@@ -1,4 +1,9 @@
-"""Perplexity: exp of the mean cost of a word or a sentence's end, leaving out words that the model lacks."""
+"""Perplexity, the usual measure of how well a language model predicts a text (Jurafsky and Martin, chapter 3).
+
+    perplexity = exp( -(1 / N) sum of log p(w | h) )
+
+The sum runs over the N known words and sentence ends. Words that the model lacks are left out, as in SRILM.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,12 +16,25 @@ from asrkit.language.automaton import END, UNKNOWN, LanguageModel
 
 @dataclass(frozen=True)
 class Perplexity:
+    """How well a language model predicts a text.
+
+    Attributes
+    ----------
+    value : float
+        The perplexity. Lower is better.
+    words : int
+        The number of words in the text.
+    unknown_words : int
+        How many of them the model lacks.
+    """
+
     value: float
     words: int
     unknown_words: int
 
     @property
     def unknown_rate(self) -> float:
+        """The share of the words that the model lacks, also called the out-of-vocabulary rate."""
         return self.unknown_words / self.words
 
     def __str__(self) -> str:
@@ -24,6 +42,25 @@ class Perplexity:
 
 
 def perplexity(model: LanguageModel, sentences: Iterable[Sequence[str]]) -> Perplexity:
+    """Measure how well a language model predicts a text.
+
+    Parameters
+    ----------
+    model : LanguageModel
+    sentences : iterable of sequence of str
+        A text that the model was not estimated from.
+
+    Returns
+    -------
+    Perplexity
+        Two values can be compared only if the models lack the same words.
+
+    Examples
+    --------
+    >>> from asrkit.language import estimate
+    >>> perplexity(estimate([["go", "left"]]), [["go", "home"]]).unknown_rate
+    0.5
+    """
     total, words, unknown_words, ends = 0.0, 0, 0, 0
     for sentence in filter(len, sentences):
         history = model.start
@@ -37,6 +74,6 @@ def perplexity(model: LanguageModel, sentences: Iterable[Sequence[str]]) -> Perp
         total += model.advance(history, END)[0]
         words += len(sentence)
         ends += 1
-    require(words, "some words to measure perplexity on")
+    require(words, "There are no words to measure perplexity on.")
     with np.errstate(over="ignore"):
         return Perplexity(float(np.exp(total / (words - unknown_words + ends))), words, unknown_words)

@@ -14,7 +14,18 @@ from asrkit.language.ngram.trie import Ngrams
 
 
 def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:
-    """A model of at most `max_ngrams` n-grams, except that every word stays."""
+    """Make an n-gram model smaller, by dropping the n-grams that matter least.
+
+    Parameters
+    ----------
+    model : LanguageModel
+    max_ngrams : int
+        The most n-grams to keep. Every word stays, even if there are more words than this.
+
+    Returns
+    -------
+    LanguageModel
+    """
     if len(model.arc_words) <= max_ngrams:
         return model
     ngrams = Ngrams.from_model(model)
@@ -22,7 +33,7 @@ def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:
 
 
 def most_useful(ngrams: Ngrams, frequencies: np.ndarray, count: int) -> np.ndarray:
-    """A mask of the n-grams to keep. `frequencies` are in proportion to p(h) for each n-gram h."""
+    """Return a mask of the n-grams to keep. `frequencies` are in proportion to p(h) for each n-gram h."""
     worth = np.full(len(ngrams) + 1, np.inf, np.float32)
     for level in ngrams.levels[1:]:
         worth[level] = frequencies[ngrams.contexts[level]] * _divergences(ngrams, level)
@@ -38,6 +49,7 @@ def most_useful(ngrams: Ngrams, frequencies: np.ndarray, count: int) -> np.ndarr
 
 
 def _divergences(ngrams: Ngrams, level: slice) -> np.ndarray:
+    """Compute the bracket of the module's formula for each n-gram of one length."""
     costs, shorter_costs = ngrams.costs[level], ngrams.backed_off_costs(level)
     left, shorter_left = ngrams.leftovers(level, costs), ngrams.leftovers(level, shorter_costs)
     probabilities = np.exp(-costs)
@@ -47,7 +59,7 @@ def _divergences(ngrams: Ngrams, level: slice) -> np.ndarray:
 
 
 def _probabilities(ngrams: Ngrams) -> np.ndarray:
-    """p(h) by the chain rule. Sentences start as often as they end."""
+    """Compute p(h) for each n-gram by the chain rule, taking sentences to start as often as they end."""
     costs = ngrams.costs.copy()
     costs[1 + START] = costs[1 + END]
     for level in ngrams.levels[1:]:

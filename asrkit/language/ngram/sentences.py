@@ -4,26 +4,29 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 from asrkit.language.automaton import END, MARKERS, START, UNKNOWN
-from asrkit.text import read_lines, spoken_forms
+from asrkit.text import spoken_forms
+from asrkit.text.files import numbered_lines, read_text, require_plain_text
 
 _REMEMBERED_TOKENS = 1 << 18
 _BOUNDARIES = MARKERS[START], MARKERS[END]
 _PUNCTUATION = '.,;:!?…"“”„‟«»‹›()[]{}¡¿*_-‐–—•。、，；：！？「」『』（）।॥،؛؟۔'
 _QUOTES = "'‘’‚`"
 _BETWEEN_WORDS = re.compile(r"--+|\.{3}|[–—…;!?。、，；！？]|(?<=[^\W\d]),")
-_SPEAKABLE = re.compile(r"[\w%&+@°]")
+SPEAKABLE = re.compile(r"[\w%&+@°]")
 _NUMBER = re.compile(r"-?\.?\d")
+_NEEDS_CONTEXT = re.compile(r"[\d\[{(<*]")  # numbers and non-speech tags may span tokens
 _SENTENCE_END = re.compile(r"[.!?…。！？।॥؟۔]\W*$")
 _ABBREVIATION = re.compile(r"\W*+(?:(?:[^\W\d]\.){2,}|(?:mrs?|ms|dr|prof|st|jr|sr|vs|[a-hj-z])\.)\W*")
 
 
 def written_words(text: str) -> list[str]:
-    """The words of a text in their own spelling, without the punctuation around them."""
+    """Split a text into words in their own spelling, without the punctuation around them."""
     tokens = _BETWEEN_WORDS.sub(" ", unicodedata.normalize("NFC", text)).split()
-    return [word for word in map(_bare, tokens) if _SPEAKABLE.search(word) and word.lower() not in _BOUNDARIES]
+    return [word for word in map(_bare, tokens) if SPEAKABLE.search(word) and word.lower() not in _BOUNDARIES]
 
 
 def _bare(token: str) -> str:
@@ -37,29 +40,55 @@ def _bare(token: str) -> str:
 def read_sentences(
     path: str | Path, encoding: str = "utf-8", language: str = "en", verbatim: bool = False
 ) -> Iterator[list[str]]:
-    """Words as they are spoken, in lower case. A sentence ends at a full stop or the like, or with its line.
+    """Read a text file as the sentences of spoken words that a language model counts.
 
-    With `verbatim`, a sentence is a line, and a word is whatever stands between spaces.
+    Parameters
+    ----------
+    path : str or Path
+        Plain text, which may be compressed. Subtitles, XML and other structured files are refused.
+    encoding : str
+        The file's encoding, unless it has a byte-order mark.
+    language : str
+        The code of the language in which numbers are read out.
+    verbatim : bool
+        Take each line as a sentence, and whatever stands between spaces as a word.
+
+    Yields
+    ------
+    list of str
+        The words of a sentence, in lower case. A sentence ends at a full stop or the like, or with its line.
     """
     speak = lru_cache(_REMEMBERED_TOKENS)(partial(_speak, language))
-    for _, line in read_lines(path, encoding):
+    for _, line in numbered_lines(require_plain_text(read_text(path, encoding), path, "plain sentences")):
         tokens = line.split()
         if "<" in line:
             tokens = [token for token in tokens if token.lower() not in _BOUNDARIES]
-        yield from filter(None, [tokens] if verbatim else _join(map(speak, tokens)))
+        if verbatim:
+            yield from filter(None, [tokens])
+        else:
+            # Most tokens are read the same wherever they stand, and remembering those saves most of the time.
+            in_context = _NEEDS_CONTEXT.search(line)
+            spoken = _speak(language, " ".join(tokens)) if in_context else chain.from_iterable(map(speak, tokens))
+            yield from filter(None, _join(spoken))
 
 
-def _speak(language: str, token: str) -> tuple[Sequence[str], bool]:
-    """A token's words, and whether it ends a sentence."""
-    token = unicodedata.normalize("NFC", token.lower())
-    if token.isalpha() or token == MARKERS[UNKNOWN]:
-        return (token,), False
-    is_last = _SENTENCE_END.search(token[-8:]) and not _ABBREVIATION.fullmatch(token)
-    words = spoken_forms(token, (), language)[0].readings[0]
-    return tuple(filter(_SPEAKABLE.search, words)), bool(is_last)
+def _speak(language: str, text: str) -> list[tuple[Sequence[str], bool]]:
+    """For each token of a text, give its likeliest words and whether it ends a sentence."""
+    text = unicodedata.normalize("NFC", text.lower())
+    if text.isalpha():
+        return [((text,), False)]
+    return [
+        (tuple(filter(SPEAKABLE.search, token.readings[0])), _ends_sentence(token.written))
+        for token in spoken_forms(text, {MARKERS[UNKNOWN]}, language)
+    ]
+
+
+def _ends_sentence(token: str) -> bool:
+    return bool(_SENTENCE_END.search(token[-8:])) and not _ABBREVIATION.fullmatch(token)
 
 
 def _join(tokens: Iterable[tuple[Sequence[str], bool]]) -> Iterator[list[str]]:
+    """Gather the words of tokens into sentences."""
     sentence: list[str] = []
     for words, is_last in tokens:
         sentence += words

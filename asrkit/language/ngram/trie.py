@@ -1,10 +1,10 @@
-"""A back-off n-gram model as a tree in flat arrays: the form in which it is read, estimated and changed.
+"""A back-off n-gram model as a trie in flat arrays: the form in which it is read, estimated and changed.
 
     p(w | h) = p*(w | h)             if the model lists the n-gram h w
              = b(h) p(w | h')        if not, where h' is h without its first word
 
 Each n-gram has a number. The empty one is 0, and word w is 1 + w. The others follow, sorted by their
-context (the n-gram without its last word), so shorter ones come first.
+context (the n-gram without its last word), so shorter ones come first. The back-off rule is Katz's (1987).
 """
 
 from collections.abc import Sequence
@@ -27,16 +27,18 @@ _ROUNDING = 1e-7  # of a sum of float32 probabilities
 
 
 class Listing(NamedTuple):
-    """N-grams of one length, spelled out, in any order."""
+    """N-grams of one length with their costs, in any order."""
 
     words: np.ndarray
-    """(n-grams, n)"""
+    """The numbers of their words, with the shape (n-grams, n)."""
     costs: np.ndarray
     backoff_costs: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Ngrams:
+    """The trie. Each array has an element for each n-gram, the empty one included."""
+
     words: tuple[str, ...]
     order: int
     contexts: np.ndarray
@@ -49,7 +51,10 @@ class Ngrams:
 
     @classmethod
     def from_listings(cls, words: tuple[str, ...], listings: Sequence[Listing]) -> Self:
-        """The first listing holds every word. A missing context is added, and changes no probability."""
+        """Build the trie from a listing for each length, the first of which holds every word.
+
+        A missing context is added, and changes no probability.
+        """
         levels: list[tuple[np.ndarray, ...]] = [(np.array([-1]), np.array([0]), np.zeros(1), np.zeros(1))]
         prefixes = [np.zeros(len(listing.costs), np.int64) for listing in listings]
         count = 1
@@ -69,7 +74,8 @@ class Ngrams:
 
     @classmethod
     def from_model(cls, model: LanguageModel) -> Self:
-        require(model.order > 0, "an n-gram model, not a grammar")
+        """Recover the trie from the automaton that `to_model` makes."""
+        require(model.order > 0, "This needs an n-gram model, not a grammar.")
         # A history's own n-gram is the first arc into it.
         ngram_of = np.full(len(model.backoffs), len(model.arc_words), np.int32)
         np.minimum.at(ngram_of, model.arc_targets, np.arange(1, len(model.arc_words) + 1, dtype=np.int32))
@@ -82,7 +88,7 @@ class Ngrams:
 
     @classmethod
     def _linked(cls, words: tuple[str, ...], order: int, *columns: np.ndarray) -> Self:
-        """Find the suffixes, and the costs that are NaN, from those of shorter n-grams."""
+        """Build the trie, finding the suffixes and any costs that are NaN from those of shorter n-grams."""
         contexts, last_words, costs, backoff_costs = columns
         ngrams = cls(words, order, contexts, last_words, np.zeros_like(contexts), costs, backoff_costs)
         for level in ngrams.levels[1:]:
@@ -95,7 +101,7 @@ class Ngrams:
 
     @cached_property
     def levels(self) -> list[slice]:
-        """Where the 1-grams are, the 2-grams, and so on."""
+        """The ranges of numbers that the 1-grams have, the 2-grams, and so on."""
         bounds = [1]
         for _ in range(self.order):
             bounds.append(int(self.contexts.searchsorted(np.int32(bounds[-1]))))
@@ -106,7 +112,7 @@ class Ngrams:
         return self.contexts * np.int64(len(self.words)) + self.last_words
 
     def advance(self, contexts: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The cost of each word after its context, and the longest listed n-gram with which the two end."""
+        """Return the cost of each word after its context, and the longest listed n-gram with which the two end."""
         costs, found = np.zeros(len(words), np.float32), np.empty(len(words), np.int32)
         waiting = np.arange(len(words))
         while len(waiting):
@@ -119,7 +125,7 @@ class Ngrams:
         return costs + self.costs[found], found
 
     def backed_off_costs(self, level: slice) -> np.ndarray:
-        """The cost of each n-gram's last word in its context less the first word: -log p(w | h')."""
+        """Compute -log p(w | h') for each n-gram h w of a level."""
         suffixes = self.suffixes[level]
         costs = self.costs[suffixes].astype(float)
         contexts, listed_in = self.suffixes[self.contexts[level]], self.contexts[suffixes]
@@ -129,16 +135,16 @@ class Ngrams:
         return costs
 
     def sum_by_context(self, level: slice, values: np.ndarray) -> np.ndarray:
-        """For each n-gram of a level, the sum of `values` over all that share its context."""
+        """For each n-gram of a level, sum `values` over all that share its context."""
         contexts = self.contexts[level]
         return np.bincount(contexts, values)[contexts]
 
     def leftovers(self, level: slice, costs: np.ndarray) -> np.ndarray:
-        """For each n-gram, the probability that `costs` leave for words that its context does not list."""
+        """For each n-gram, compute the probability that `costs` leave for words that its context does not list."""
         return (1 - self.sum_by_context(level, np.exp(-costs, dtype=float))).clip(_ROUNDING)
 
     def normalised(self) -> Self:
-        """With the back-off weights that make each history's probabilities add up to 1."""
+        """Return a copy with the back-off weights that make each history's probabilities add up to 1."""
         ngrams = replace(self, backoff_costs=np.zeros_like(self.backoff_costs))
         for level in self.levels[1:]:
             shorter = self.leftovers(level, ngrams.backed_off_costs(level))
@@ -146,7 +152,7 @@ class Ngrams:
         return ngrams
 
     def subset(self, kept: np.ndarray) -> Self:
-        """The n-grams that a mask picks, which must include their contexts and suffixes."""
+        """Keep the n-grams that a mask picks, which must include their contexts and suffixes."""
         numbers = np.cumsum(kept, dtype=np.int32) - 1
         contexts, suffixes = numbers[self.contexts[kept]], numbers[self.suffixes[kept]]
         contexts[EMPTY] = -1
@@ -154,7 +160,7 @@ class Ngrams:
         return type(self)(self.words, self.order, *columns)
 
     def spell(self, numbers: np.ndarray, length: int) -> np.ndarray:
-        """The words of n-grams of one length, as (n-grams, length)."""
+        """Return the words of n-grams of one length, with the shape (n-grams, length)."""
         words = np.empty((len(numbers), length), np.int32)
         for place in reversed(range(length)):
             words[:, place] = self.last_words[numbers]
@@ -162,6 +168,7 @@ class Ngrams:
         return words
 
     def to_model(self) -> LanguageModel:
+        """Convert the trie to the automaton that the decoder searches, with one arc for each n-gram."""
         is_history = (self.backoff_costs != 0) & (self.last_words != END)
         is_history[self.contexts[1:]] = True
         is_history[self.levels[0]] = True

@@ -1,0 +1,1 @@
+"""Text normalisation for English: how numbers, dates, signs and abbreviations are read aloud."""
