@@ -70,16 +70,18 @@ def _readable_columns(headings: Sequence[str], path: Path, line: int) -> dict[st
 
 def _ljspeech_rows(text: str, path: Path) -> Iterator[Row]:
     """Read rows of ID|text or ID|text|normalised text. Its imitators put a speaker before or after the text."""
-    rows = [(number, [cell.strip() for cell in line.split("|")]) for number, line in numbered_lines(text)]
-    if not rows or len(rows[0][1]) not in (2, 3):
+    lines = [(number, bare) for number, line in numbered_lines(text) if (bare := line.rstrip("| "))]
+    # Quotation marks are part of the text, unless a spreadsheet has put them around every cell.
+    rows = [(number, line[1:-1].split('"|"') if line[0] == '"' else line.split("|")) for number, line in lines]
+    if max((len(cells) for _, cells in rows), default=0) < 2:
         raise AsrkitError("The table needs a row of headings, with a column named audio, path or file.", path)
-    has_sentences = [any(" " in "".join(cells[at : at + 1]) for _, cells in rows) for at in (1, 2)]
+    has_sentences = [any(" " in "".join(cells[at : at + 1]).strip() for _, cells in rows) for at in (1, 2)]
     keys = ["audio", "speaker" if has_sentences == [False, True] else "text"]
-    keys += ["speaker" if has_sentences == [True, False] else "text"][: len(rows[0][1]) - 2]
+    keys += ["speaker" if has_sentences == [True, False] else "text"]
     for line, cells in rows:
-        if len(cells) > 3 or len(cells) > len(keys) and cells[-1]:
-            raise AsrkitError("The row has more cells than the first one. Take the '|' out of its text.", path, line)
-        yield Row(line, {key: cell for key, cell in zip(keys, cells, strict=False) if cell}, {})
+        if len(cells) > len(keys):
+            raise AsrkitError("A table with more than three columns needs a row of headings.", path, line)
+        yield Row(line, {key: cell.strip() for key, cell in zip(keys, cells, strict=False) if cell.strip()}, {})
 
 
 def _find_header(text: str) -> tuple[int, str, list[str]] | None:

@@ -165,6 +165,7 @@ def test_channels(read, tmp_path, names):
     [
         ('a|"Go 2, file, left.|"Go two, file, left.', "a"),
         ('a|"Go two, file, left.', "a"),
+        ('a|"Go two, file, left.||\n|||', "a"),
         ('a||"Go two, file, left.', "a"),
         ('wavs/a.wav|ann|"Go two, file, left.', "ann"),
         ('a|"Go two, file, left.|ann', "ann"),
