@@ -57,7 +57,7 @@ class PhoneSet:
         require(((self.loops > 0) & (self.loops < 1)).all(), "Self-loop probabilities must lie between 0 and 1.")
 
     def __repr__(self) -> str:
-        return f"<PhoneSet: {len(self.names)} phones of {self.states_per_phone} states, {self.state_count} tied states>"
+        return f"<PhoneSet: {len(self.names)} phones, {self.state_count} tied states>"
 
     @classmethod
     def monophones(cls, names: tuple[str, ...], states_per_phone: int = 3) -> Self:

@@ -248,6 +248,7 @@ class Lattice:
         list of Hypothesis
             The cheapest comes first.
         """
+        require(count >= 0, f"The number of hypotheses must be 0 or more, not {count}.")
         found = paths.cheapest_sequences(self.graph, count)
         return [Hypothesis(" ".join(self.vocabulary[word] for word in words), cost) for words, cost in found]
 
@@ -274,6 +275,7 @@ class Lattice:
         list of list of Word
             Each slot's words, likeliest first, with their posteriors as confidences. The word "" means none.
         """
+        require(0 <= scale < np.inf, f"The scale must be a finite number of 0 or more, not {scale}.")
         return [
             [Word("", None, None, share) if arc < 0 else self._word(arc, share) for arc, share in slot]
             for slot in confusion.slots(self.graph._replace(costs=scale * self.costs))

@@ -3,12 +3,13 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 from scipy.special import softmax
 
+from asrkit.errors import AsrkitError
 from asrkit.language import estimate
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
 from tests.toys import all_paths, random_lattice
 
-pytestmark = pytest.mark.parametrize("seed", range(12))
+each_seed = pytest.mark.parametrize("seed", range(12))
 
 
 def listed(lattice):
@@ -25,6 +26,7 @@ def cheapest(words, costs):
     return best
 
 
+@each_seed
 def test_nbest_lists_distinct_sentences_in_order(seed):
     lattice = random_lattice(np.random.default_rng(seed))
     expected = cheapest(*listed(lattice)[1:])
@@ -33,6 +35,7 @@ def test_nbest_lists_distinct_sentences_in_order(seed):
     assert " ".join(word.word for word in lattice.best_path()) == next(iter(expected))
 
 
+@each_seed
 def test_posteriors_and_pruning(seed):
     lattice = random_lattice(np.random.default_rng(seed))
     paths, _, costs = listed(lattice)
@@ -41,6 +44,7 @@ def test_posteriors_and_pruning(seed):
     np.testing.assert_array_equal(lattice.pruned(3).costs, lattice.costs[uses[costs <= costs.min() + 3].any(axis=0)])
 
 
+@each_seed
 def test_oracle_errors(seed):
     rng = np.random.default_rng(seed)
     lattice, reference = random_lattice(rng), rng.choice(list("xyzq"), rng.integers(0, 7)).tolist()
@@ -49,6 +53,7 @@ def test_oracle_errors(seed):
     )
 
 
+@each_seed
 def test_rescoring_replaces_each_paths_language_cost(seed):
     rng = np.random.default_rng(seed)
     lattice, lm = (random_lattice(rng), estimate([rng.choice(list("XY"), 4).tolist() for _ in range(9)], order=4))
@@ -57,7 +62,8 @@ def test_rescoring_replaces_each_paths_language_cost(seed):
     assert dict(lattice.rescored(lm).nbest(10_000)) == pytest.approx(cheapest(words, costs), abs=1e-4)
 
 
-def test_confusion_network_sums_to_one_and_keeps_the_expected_words(seed):
+@each_seed
+def test_confusion_network_slots_sum_to_one_and_hold_no_more_words_than_the_paths_do(seed):
     lattice = random_lattice(np.random.default_rng(seed))
     _, words, costs = listed(lattice)
     slots = lattice.confusion_network()
@@ -66,9 +72,9 @@ def test_confusion_network_sums_to_one_and_keeps_the_expected_words(seed):
     assert held <= softmax(-costs) @ [len(each) for each in words] + 1e-6
 
 
-def test_consensus_beats_the_best_path_where_rivals_agree(seed):
+def test_consensus_beats_the_best_path_where_rivals_agree():
     words, zeros = np.array([0, 0, 1, 1, 1, 2]), np.zeros(6)  # x x, y y and y z
-    costs = -np.log([0.4, 1, 0.3, 1, 0.3, 1]) + seed
+    costs = -np.log([0.4, 1, 0.3, 1, 0.3, 1])
     lattice = Lattice.from_arcs(
         "xyz",
         [0, 1, 1, 1, 2],
@@ -88,20 +94,23 @@ def test_consensus_beats_the_best_path_where_rivals_agree(seed):
     assert [word.word for word in lattice.consensus()] == ["y", "x"]
 
 
-def test_a_long_chain_decodes_as_its_parts_do(seed):
-    rng = np.random.default_rng(seed)
-    parts = (
-        [random_lattice(rng).only_best().shifted(number) for number in range(800)]
-        if seed == 0
-        else [random_lattice(rng)] * 2
-    )
+def test_chained_lattices_decode_as_their_parts_do():
+    """They are so many that the confusion network is made in several pieces."""
+    rng = np.random.default_rng(0)
+    parts = [random_lattice(rng).shifted(number) for number in range(800)]
     assert Lattice.chain(parts).best_words() == [word for part in parts for word in part.best_words()]
-    if seed == 0:
-        assert [word.start for word in Lattice.chain(parts).consensus()] == [
-            word.start for part in parts for word in part.consensus()
-        ]
+    parts = [part.only_best() for part in parts]
+    expected = [(word.word, word.start, word.end) for part in parts for word in part.consensus()]
+    assert [(word.word, word.start, word.end) for word in Lattice.chain(parts).consensus()] == expected
 
 
+@pytest.mark.parametrize(("method", "value"), [("nbest", -1), ("pruned", -1), ("confusion_network", np.nan)])
+def test_a_meaningless_argument_is_refused(method, value):
+    with pytest.raises(AsrkitError, match=f"not {value}"):
+        getattr(random_lattice(np.random.default_rng(0)), method)(value)
+
+
+@each_seed
 def test_calibration_recovers_a_known_line(seed):
     rng = np.random.default_rng(seed)
     posteriors = rng.beta(2, 1, 20_000)
