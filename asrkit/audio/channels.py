@@ -15,7 +15,9 @@ g and lead_ba below -g, so the sum of the two highest leads is near zero. If eac
 leads at some time, however briefly, and the sum is large.
 """
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -35,10 +37,13 @@ _MIN_FRAMES = 8
 _ABOVE_NOISE_DB, _BELOW_PEAK_DB = 11, 25
 """A band may hold speech if it is this far above its noise, and at most this far below its peak."""
 _MAX_DELAY_FRAMES = 6
+_MARGIN_FRAMES = 30
 _DECAY_DB = 1.0
 """For each frame, which is a reverberation time of two seconds."""
-_MIN_CORRELATION, _MAX_LEAD_DB = 0.5, 16
+_MIN_CORRELATION, _MAX_LEADS_DB = 0.5, 16
 """Two channels within both limits hold one source."""
+_MIN_LEAD_DB = 4
+"""Each channel must lead by this much. A bump against one of two microphones makes only that one lead."""
 
 
 def separate_channels(source: str | Path, start: float = 0.0, end: float | None = None) -> tuple[int, ...]:
@@ -68,8 +73,7 @@ def separate_channels(source: str | Path, start: float = 0.0, end: float | None 
     with open_audio(source) as audio:
         if audio.channels == 1:
             return ()
-        blocks = (checked(block, None, source) for block in read_span(audio, start, end, source))
-        return distinct_channels(band_levels(blocks, audio.sample_rate, audio.channels))
+        return _compare(_gathered(read_span(audio, start, end, source)), audio.sample_rate, source)
 
 
 def separate_channels_of(samples: ArrayLike, sample_rate: int) -> tuple[int, ...]:
@@ -90,25 +94,71 @@ def separate_channels_of(samples: ArrayLike, sample_rate: int) -> tuple[int, ...
     frames = as_frames(samples, sample_rate)
     if frames.shape[1] == 1:
         return ()
-    blocks = (checked(to_float(frames[at : at + BLOCK_FRAMES])) for at in range(0, len(frames), BLOCK_FRAMES))
-    return distinct_channels(band_levels(blocks, sample_rate, frames.shape[1]))
+    return _compare(
+        (to_float(frames[at : at + BLOCK_FRAMES]) for at in range(0, len(frames), BLOCK_FRAMES)), sample_rate
+    )
 
 
-def band_levels(blocks: Iterable[np.ndarray], sample_rate: int, channels: int) -> np.ndarray:
-    """Return the level of each band in each frame, in decibels, with the shape (channels, bands, frames)."""
-    size = round(_FRAME_SECONDS * sample_rate)
-    window = (np.hanning(size) / size).astype(np.float32)
-    edges = [edge for edge in np.round(np.multiply(_BAND_EDGES, _FRAME_SECONDS)).astype(int) if edge <= size // 2]
-    levels = [np.empty((channels, len(edges) - 1, 0), np.float32)]
-    waiting = np.empty((channels, 0), np.float32)
+class ChannelComparison:
+    """Compares the channels of sound that is given to it a block at a time, and keeps only their levels.
+
+    Parameters
+    ----------
+    sample_rate
+        The rate of the sound, in hertz.
+    seconds
+        How much of the latest sound is compared. By default all of it is.
+    """
+
+    def __init__(self, sample_rate: int, seconds: float | None = None):
+        size = round(_FRAME_SECONDS * sample_rate)
+        self._window = (np.hanning(size) / size).astype(np.float32)
+        self._edges = [bin for edge in _BAND_EDGES if (bin := round(edge * _FRAME_SECONDS)) <= size // 2]
+        self._max_frames = sys.maxsize if seconds is None else round(seconds / _FRAME_SECONDS)
+        self._levels: list[np.ndarray] = []  # in decibels, each of the shape (channels, bands, frames)
+        self._waiting: list[np.ndarray] = []
+
+    def add(self, block: np.ndarray) -> None:
+        """Take the next float32 samples, of the shape (samples, channels)."""
+        samples, size = np.concatenate([*self._waiting, block.T], axis=1), len(self._window)
+        count = samples.shape[1] // size
+        self._waiting = [samples[:, count * size :]]
+        frames = samples[:, : count * size].reshape(len(samples), count, size)
+        power = np.abs(np.fft.rfft(frames * self._window)[..., : self._edges[-1]]) ** 2
+        bands = np.add.reduceat(power, self._edges[:-1], axis=2).transpose(0, 2, 1)
+        self._levels.append(10 * np.log10(bands + _SILENCE, dtype=np.float32))
+
+    def speaking(self) -> tuple[int, ...]:
+        """Return the channels that hold any speech, counted from 1."""
+        return tuple(sorted(channel for channel, _ in _with_speech(self._latest())))
+
+    def separate(self, known: Collection[int] = ()) -> tuple[int, ...]:
+        """Return the channels that hold different speech, as `separate_channels` does, including all `known` ones."""
+        kept: dict[int, _Envelope] = {}
+        for channel, envelope in _with_speech(self._latest(), known):
+            if channel in known or all(map(envelope.differs_from, kept.values())):
+                kept[channel] = envelope
+        channels = {*kept, *known}
+        return tuple(sorted(channels)) if len(channels) > 1 else ()
+
+    def _latest(self) -> np.ndarray:
+        if not self._levels:
+            return np.empty((0, 0, 0))
+        self._levels = [np.concatenate(self._levels, axis=2)[..., -self._max_frames :]]
+        return self._levels[0]
+
+
+def _gathered(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """Join small blocks, such as a codec's frames, since NumPy is much quicker on large ones."""
     for block in blocks:
-        waiting = np.concatenate([waiting, block.T], axis=1)
-        if count := waiting.shape[1] // size:
-            frames, waiting = waiting[:, : count * size].reshape(channels, count, size), waiting[:, count * size :]
-            power = np.abs(np.fft.rfft(frames * window)[..., : edges[-1]]) ** 2
-            bands = np.add.reduceat(power, edges[:-1], axis=2).transpose(0, 2, 1)
-            levels.append(10 * np.log10(bands + _SILENCE, dtype=np.float32))
-    return np.concatenate(levels, axis=2)
+        yield np.concatenate([block, *islice(blocks, min(BLOCK_FRAMES // 2 // len(block), 32))])
+
+
+def _compare(blocks: Iterable[np.ndarray], sample_rate: int, name: str | Path | None = None) -> tuple[int, ...]:
+    comparison = ChannelComparison(sample_rate)
+    for block in blocks:
+        comparison.add(checked(block, None, name))
+    return comparison.separate()
 
 
 class _Envelope:
@@ -118,7 +168,12 @@ class _Envelope:
         peak, noise = _highest(levels)[:, None], np.percentile(levels, 10, axis=1, keepdims=True)
         active = levels > np.maximum(noise + _ABOVE_NOISE_DB, peak - _BELOW_PEAK_DB)
         # Noise rises in one band at a time, and speech in several at once.
-        self.has_speech = (active.sum(axis=0) >= 3).sum() >= _MIN_FRAMES
+        loud = active.sum(axis=0) >= 3
+        # A click or a slam only dies away after its start, whereas a syllable goes on rising.
+        total = levels.mean(axis=0)
+        rising = loud[2:] & loud[1:-1] & loud[:-2] & (total[2:] > np.maximum(total[1:-1], total[:-2]))
+        self.has_speech = loud.sum() >= _MIN_FRAMES and rising.any()
+        self.speaking = np.convolve(loud, np.ones(2 * _MARGIN_FRAMES + 1))[_MARGIN_FRAMES:-_MARGIN_FRAMES] > 0
         self.speech = np.where(active, levels, np.float32(-200))
         # The neighbouring frames are included because a delay is not a whole number of frames.
         nearby = np.maximum.reduce([np.roll(levels, shift, axis=1) for shift in range(-2, 3)])
@@ -126,28 +181,31 @@ class _Envelope:
         self.reverberant = np.maximum.accumulate(nearby + decay, axis=1) - decay
         self.shape = np.maximum(levels, np.maximum(noise + 3, peak - _BELOW_PEAK_DB))
         self.shape -= self.shape.mean(axis=1, keepdims=True)
-        self.shape /= np.linalg.norm(self.shape) or 1
 
     def differs_from(self, other: "_Envelope") -> bool:
         delays = range(-_MAX_DELAY_FRAMES, _MAX_DELAY_FRAMES + 1)
-        correlation, delay = max((np.vdot(self.shape, np.roll(other.shape, delay, axis=1)), delay) for delay in delays)
-        leads = self._lead_over(other, delay) + other._lead_over(self, -delay)
-        return bool(correlation < _MIN_CORRELATION or np.median(leads) > _MAX_LEAD_DB)
+        delay = max(delays, key=lambda delay: np.vdot(self.shape, np.roll(other.shape, delay, axis=1)))
+        correlation = max(self._correlation_with(other, delay), other._correlation_with(self, -delay))
+        leads = np.median(self._lead_over(other, delay)), np.median(other._lead_over(self, -delay))
+        return bool(correlation < _MIN_CORRELATION or (sum(leads) > _MAX_LEADS_DB and min(leads) > _MIN_LEAD_DB))
+
+    def _correlation_with(self, other: "_Envelope", delay: int) -> float:
+        """Correlate only around this channel's speech, so that a copy that drops out for a while is still a copy."""
+        mine, theirs = self.shape[:, self.speaking], np.roll(other.shape, delay, axis=1)[:, self.speaking]
+        mine, theirs = mine - mine.mean(axis=1, keepdims=True), theirs - theirs.mean(axis=1, keepdims=True)
+        return float(np.vdot(mine, theirs) / (np.linalg.norm(mine) * np.linalg.norm(theirs) or 1))
 
     def _lead_over(self, other: "_Envelope", delay: int) -> np.ndarray:
         return _highest(self.speech - np.roll(other.reverberant, delay, axis=1))
 
 
-def distinct_channels(levels: np.ndarray) -> tuple[int, ...]:
-    """Go through the channels from the loudest, and keep each that differs from all that were kept before."""
-    if levels.shape[2] < _MIN_FRAMES:
-        return ()
-    kept: dict[int, _Envelope] = {}
-    for channel in np.argsort(-_highest(levels).mean(axis=1), kind="stable").tolist():
-        envelope = _Envelope(levels[channel])
-        if envelope.has_speech and all(map(envelope.differs_from, kept.values())):
-            kept[channel + 1] = envelope
-    return tuple(sorted(kept)) if len(kept) > 1 else ()
+def _with_speech(levels: np.ndarray, preferred: Collection[int] = ()) -> Iterator[tuple[int, _Envelope]]:
+    """Yield the channels that hold speech: first the preferred ones, and then from the loudest on."""
+    if levels.shape[2] >= _MIN_FRAMES:
+        by_loudness = np.argsort(-_highest(levels).mean(axis=1), kind="stable") + 1
+        for channel in sorted(by_loudness.tolist(), key=lambda channel: channel not in preferred):
+            if (envelope := _Envelope(levels[channel - 1])).has_speech:
+                yield channel, envelope
 
 
 def _highest(values: np.ndarray) -> np.ndarray:

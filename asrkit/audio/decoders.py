@@ -1,161 +1,175 @@
-"""libsndfile and FFmpeg behind one interface. Both know a file by its content, not its name."""
+"""Opening an audio file with the decoder that reads all of it. A file is known by its content, not its name.
+
+libsndfile is quick and seeks exactly, so it reads whatever it can. FFmpeg reads the rest.
+"""
 
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from itertools import chain
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, Protocol
 
 import numpy as np
 import soundfile
 
-from asrkit.audio.samples import BLOCK_FRAMES, check_format, to_float
+from asrkit.audio.containers import HEADER_BYTES, Part, PartFile, find_parts
+from asrkit.audio.ffmpeg import has_gaps, open_ffmpeg
+from asrkit.audio.samples import (
+    BLOCK_FRAMES,
+    check_format,
+    check_shortfall,
+    cut_off_error,
+    match_format,
+    warn_unfinished,
+)
 from asrkit.errors import AsrkitError
 
-OPEN_ENDED = 0x7F000000
-"""A writer that cannot know the size of its data claims 0, or at least this."""
-
-# No playlists, which would make FFmpeg open other files and addresses.
-_CONTAINERS = "aac,ac3,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,wav"
-_RUN_UP = 2.0
-"""Seconds decoded before a span, because a compressed frame depends on earlier ones."""
-_STRAY_PACKETS = 5
-"""Tags and padding between the frames of a sound file look like a few damaged packets."""
-_DATA_CLAIM, _FILE_CLAIM = (
-    re.compile(rf"^ *(?:{chunks}) : (\d+)\b(?: \(should be (\d+)\))?", re.MULTILINE)
-    for chunks in ("data|SSND", "RIFF|FORM|Riff size")
-)
-"""Sizes in libsndfile's log. It has only the file's for RF64, and where long tags have filled the log."""
 _UNKNOWN_LENGTH = 2**62
-_SLACK = 128
-"""Bytes: the size of a plain header, which some writers count as sound."""
+_CACHED_BYTES = 2**21
+"""The structure of a larger file is remembered, since a corpus may read thousands of spans from it."""
 
 
-class Sndfile:
-    def __init__(self, file: soundfile.SoundFile):
-        self.file = file
+class Decoder(Protocol):
+    """An open recording, of which one method may be called once. A frame is one sample of each channel."""
+
+    sample_rate: int
+    channels: int
+
+    def count_frames(self) -> int: ...
+
+    def blocks(self, first: int = 0, last: int = sys.maxsize) -> Iterator[np.ndarray]:
+        """Yield the frames from `first` up to `last`, as float32 blocks of the shape (frames, channels)."""
+
+
+class _Sndfile:
+    def __init__(self, file: soundfile.SoundFile, name: str | Path):
+        self._file, self._name = file, name
         self.sample_rate: int = file.samplerate
         self.channels: int = file.channels
 
     def count_frames(self) -> int:
-        return self.file.frames
+        return self._file.frames
 
-    def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
-        """Frames from `first` up to `last`, as float32 of shape (frames, channels)."""
-        last = min(last, self.file.frames)
-        position = self.file.seek(first) if 0 < first < last and self.file.seekable() else 0
+    def blocks(self, first: int = 0, last: int = sys.maxsize) -> Iterator[np.ndarray]:
+        last = min(last, self._file.frames)
+        position = self._file.seek(first) if 0 < first < last and self._file.seekable() else 0
         while max(position, first) < last:
-            block = self.file.read(min(BLOCK_FRAMES, last - position), "float32", always_2d=True)
+            block = self._file.read(min(BLOCK_FRAMES, last - position), "float32", always_2d=True)
             if not len(block):
+                check_shortfall(position / self.sample_rate, self._file.frames / self.sample_rate, self._name)
                 return
             yield block[max(first - position, 0) :]
             position += len(block)
 
 
-class Ffmpeg:
-    def __init__(self, container: Any, name: str | Path):
-        if not container.streams.audio:
-            raise AsrkitError("has no sound track", name)
-        self.container, self.name = container, name
-        self.frames = self._decode()
-        # A header's rate and channels may differ from those of the decoded sound.
-        self.opening: Any = next(self.frames, None)
-        if self.opening is None:
-            raise AsrkitError("holds no sound that can be read", name)
-        if self.opening.format.name.startswith("s64"):
-            raise AsrkitError("has 64-bit integer samples; convert it to 16 bits", name)
-        self.sample_rate: int = self.opening.sample_rate
-        self.channels: int = self.opening.layout.nb_channels
+class _Joined:
+    """Recordings that follow each other in one file, at the highest rate and number of channels among them."""
+
+    def __init__(self, openers: list[Callable[[], AbstractContextManager[Decoder]]]):
+        formats = []
+        for opener in openers:
+            with opener() as part:
+                formats.append((part.sample_rate, part.channels, part.count_frames()))
+        self.sample_rate = max(rate for rate, _, _ in formats)
+        self.channels = max(channels for _, channels, _ in formats)
+        self._openers = openers
+        self._starts = [0, *np.cumsum([frames * self.sample_rate // rate for rate, _, frames in formats]).tolist()]
 
     def count_frames(self) -> int:
-        return sum(frame.samples for frame in chain([self.opening], self.frames))
+        return self._starts[-1]
 
-    def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
-        position, frames = self._seek(first)
-        for frame in frames:
-            if position >= last:
-                return
-            if (frame.sample_rate, frame.layout.nb_channels) != (self.sample_rate, self.channels):
-                raise AsrkitError("the sample rate or the number of channels changes midway", self.name)
-            if position + frame.samples > first:
-                samples = frame.to_ndarray()
-                samples = samples.T if frame.format.is_planar else samples.reshape(-1, self.channels)
-                yield to_float(samples[max(first - position, 0) : last - position])
-            position += frame.samples
-
-    def _seek(self, first: int) -> tuple[int, Iterator[Any]]:
-        """A position at or before `first`, and the frames from there."""
-        seconds = first / self.sample_rate - _RUN_UP
-        if seconds <= 0 or self.opening.pts is None:
-            return 0, chain([self.opening], self.frames)
-        target = self.opening.pts + int(seconds / self.opening.time_base)
-        self.container.seek(target, stream=self.container.streams.audio[0])
-        frames = self._decode()
-        if (frame := next(frames, None)) is None:
-            return 0, frames
-        return round((frame.time - self.opening.time) * self.sample_rate), chain([frame], frames)
-
-    def _decode(self) -> Iterator[Any]:
-        from av import InvalidDataError
-
-        failures = 0
-        for packet in self.container.demux(audio=0):
-            try:
-                yield from packet.decode()
-            except InvalidDataError:
-                failures += 1
-                if failures > _STRAY_PACKETS:
-                    raise
+    def blocks(self, first: int = 0, last: int = sys.maxsize) -> Iterator[np.ndarray]:
+        for opener, start, end in zip(self._openers, self._starts, self._starts[1:], strict=False):
+            if max(first, start) < min(last, end):
+                with opener() as part:
+                    ratio = part.sample_rate / self.sample_rate
+                    span = (round((at - start) * ratio) for at in (max(first, start), min(last, end)))
+                    yield from match_format(part.blocks(*span), part.sample_rate, self.sample_rate, self.channels)
 
 
 @contextmanager
-def open_audio(path: str | Path) -> Iterator[Sndfile | Ffmpeg]:
-    """Errors in opening the file and in reading it both come out as `AsrkitError`."""
+def open_audio(path: str | Path, name: str | Path | None = None) -> Iterator[Decoder]:
+    """Open a file. Errors in opening it and in reading it come out as `AsrkitError`, under `name` if one is given."""
+    name = name or path
     try:
         status = Path(path).stat()
         if not stat.S_ISREG(status.st_mode):
-            raise AsrkitError("is not a regular file; give - to read a pipe from standard input", path)
+            raise AsrkitError("This is not a regular file. Give - to read a pipe from standard input.", name)
         if status.st_size == 0:
-            raise AsrkitError("the file is empty", path)
-        with _open_sndfile(path) or nullcontext() as sound:
-            if sound and _knows_length(sound, status.st_size, path):
-                check_format(sound.samplerate, sound.channels, path)
-                if _is_misaligned(sound):
-                    raise AsrkitError("has 24-bit samples in the wrong end of 4 bytes; convert it to 16 bits", path)
-                yield Sndfile(sound)
+            raise AsrkitError("The file is empty.", name)
+        version = status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+        examine = _parts_of if status.st_size > _CACHED_BYTES else _parts_of.__wrapped__
+        parts = examine(path, status.st_size, version)
+        with Path(path).open("rb") as file:
+            if len(parts) > 1:
+                yield _Joined([partial(_open_part, file, part, None, name) for part in parts])
                 return
-        with Path(path).open("rb") as file, open_container(file, path, ignore_length="1") as decoder:
-            yield decoder
+            is_whole = parts[0].size == status.st_size and not parts[0].patch[1]
+            with _open_part(file, parts[0], path if is_whole else None, name) as decoder:
+                yield decoder
     except OSError as error:
-        raise AsrkitError(error.strerror or str(error), path) from None
+        raise AsrkitError(error.strerror or str(error), name) from None
     except soundfile.LibsndfileError as error:
-        raise AsrkitError(f"the audio is damaged or cut off ({error.error_string})", path) from None
+        raise AsrkitError(f"The audio is damaged or cut off. The decoder says: {error.error_string}", name) from None
 
 
-def _open_sndfile(path: str | Path) -> soundfile.SoundFile | None:
+@lru_cache(maxsize=256)
+def _parts_of(path: str | Path, size: int, version: tuple[int, ...]) -> list[Part]:
+    """Find the parts of a file. `version` only serves to tell a changed file from the one in the cache."""
+    with Path(path).open("rb") as file:
+        return [
+            # libsndfile would close the gaps up, and so make every later time too early.
+            replace(part, length_known=False) if part.container == "Ogg" and has_gaps(PartFile(file, part)) else part
+            for part in find_parts(file, size)
+        ]
+
+
+@contextmanager
+def _open_part(file: BinaryIO, part: Part, path: str | Path | None, name: str | Path) -> Iterator[Decoder]:
+    """Open a part of a file. `path` is given if the part is the whole file as it is, which is quicker to read."""
+    if part.cut_off:
+        raise cut_off_error("it ends in the middle of a page", name)
+    if part.unfinished:
+        warn_unfinished(name)
+    missing_share = part.missing / (part.size + part.missing) if part.missing > HEADER_BYTES else 0.0
+    with (part.length_known and _open_sndfile(path or PartFile(file, part))) or nullcontext() as sound:
+        # libsndfile only guesses the length of MPEG audio, also inside a WAV, and stops at its guess.
+        if sound and not sound.subtype.startswith("MPEG") and sound.frames < _UNKNOWN_LENGTH:
+            check_format(sound.samplerate, sound.channels, name)
+            if _is_misaligned(sound):
+                raise AsrkitError("The 24-bit samples are in the wrong end of 4 bytes. Convert them to 16 bits.", name)
+            seconds = sound.frames / sound.samplerate
+            check_shortfall(seconds, (seconds or 1) / (1 - missing_share) if missing_share else 0, name)
+            yield _Sndfile(sound, name)
+            return
+    options = {} if part.length_known else {"ignore_length": "1"}  # for a WAV that has outgrown its 32-bit size
+    with ExitStack() as stack:
+        try:
+            decoder = stack.enter_context(open_ffmpeg(PartFile(file, part), name, part.claimed_seconds, **options))
+        except AsrkitError:
+            if missing_share:  # The index of the packets is often at the end.
+                raise cut_off_error(f"it lacks at least {part.missing:,} bytes", name) from None
+            raise
+        seconds = decoder.header_seconds or 1
+        check_shortfall(seconds * (1 - missing_share), seconds, name)
+        yield decoder
+
+
+def _open_sndfile(source: str | Path | PartFile) -> soundfile.SoundFile | None:
     try:
-        return soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
-    except (soundfile.LibsndfileError, TypeError):  # TypeError: a name that ends in .raw
+        is_posix_path = os.name == "posix" and not isinstance(source, PartFile)
+        return soundfile.SoundFile(os.fsencode(source) if is_posix_path else source)  # type: ignore[arg-type]
+    except (soundfile.LibsndfileError, TypeError):  # A name that ends in .raw gives a TypeError.
         return None
 
 
-def _knows_length(sound: soundfile.SoundFile, size: int, path: str | Path) -> bool:
-    """libsndfile stops where a header says. In an MP3 that is a guess, and from a pipe a placeholder."""
-    claim = _DATA_CLAIM.search(sound.extra_info) or _FILE_CLAIM.search(sound.extra_info)
-    claimed, present = (int(claim[1]), int(claim[2] or claim[1])) if claim else (0, 0)
-    placeholder = claimed >= (_UNKNOWN_LENGTH if sound.format == "RF64" else OPEN_ENDED)
-    if present + _SLACK < claimed and not placeholder:
-        raise AsrkitError(f"is cut off: it holds {present:,} of {claimed:,} bytes", path)
-    outgrown = placeholder and size > claimed + 2**20
-    unsized = sound.frames >= _UNKNOWN_LENGTH or (sound.frames == 0 and size > _SLACK)
-    return not (sound.format == "MP3" or outgrown or unsized)
-
-
 def _is_misaligned(sound: soundfile.SoundFile) -> bool:
-    """ALSA's S24_LE in a WAV, which libsndfile would read as loud noise."""
+    """Recognise ALSA's S24_LE in a WAV, which libsndfile would read as loud noise."""
     if sound.subtype == "PCM_24":
         return bool(re.search(rf"Block Align *: {4 * sound.channels}\b", sound.extra_info))
     if sound.subtype == "PCM_32" and re.search(r"Valid Bits *: 24", sound.extra_info):
@@ -163,17 +177,3 @@ def _is_misaligned(sound: soundfile.SoundFile) -> bool:
         sound.seek(0)
         return bool((samples >> 23 == 1).any() and not (samples >> 24).any() and (samples & 0xFF).any())
     return False
-
-
-@contextmanager
-def open_container(file: BinaryIO, name: str | Path, **options: str) -> Iterator[Ffmpeg]:
-    import av
-
-    options |= {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
-    try:
-        with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
-            decoder = Ffmpeg(container, name)
-            check_format(decoder.sample_rate, decoder.channels, name)
-            yield decoder
-    except av.FFmpegError:
-        raise AsrkitError("is not audio in a known format, or is damaged", name) from None

@@ -105,7 +105,7 @@ def test_no_channel_cancels_another(tmp_path, sweep, gains, mixed):
     soundfile.write(path := tmp_path / "a.wav", np.outer(signal, gains), 16000)
     assert np.allclose(read_audio(path, 16000), mixed * signal, atol=1e-4)
     assert np.allclose(read_audio(path, 16000, channel=2), gains[1] * signal, atol=1e-4)
-    with pytest.raises(AsrkitError, match="a.wav: there is no channel 3"):
+    with pytest.raises(AsrkitError, match="a.wav: There is no channel 3"):
         read_audio(path, 16000, channel=3)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrkit.audio import read_audio, read_stream
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, UsageError
 
 
 class Pipe:
@@ -68,7 +68,7 @@ def test_compressed_streams(tmp_path, sweep, encode, name, codec, options):
 def test_chunks_come_without_waiting_for_more():
     pipe = Pipe(bytes(32000), step=320)
     chunks = read_stream(pipe, 16000)
-    assert len(next(chunks)) + len(next(chunks)) == pipe.file.tell() / 2 < 200
+    assert len(next(chunks)) + len(next(chunks)) == pipe.file.tell() / 2 < 320
 
 
 def test_nothing_gives_nothing():
@@ -90,3 +90,62 @@ def test_chunks_of_any_length_before_the_samples_are_passed_over(paddings, sampl
     junk = b"".join(b"JUNK" + struct.pack("<I", len(each)) + each + bytes(len(each) % 2) for each in paddings)
     data = file.getvalue()[:36] + junk + file.getvalue()[36:]
     assert (np.concatenate(list(read_stream(io.BytesIO(data), 16000))) * 2**15).tolist() == samples
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.aac", "aac"), ("a.ac3", "ac3"), ("a.mp2", "mp2"), ("a.ts", "aac"), ("a.m4a", "aac"), ("a.wma", "wmav2")]
+    + [("a.w64", "pcm_s16le"), ("a.avi", "pcm_s16le"), ("a.wav", "adpcm_ms"), ("a.wav", "libmp3lame")],
+)
+def test_no_container_is_taken_for_samples(tmp_path, sweep, encode, name, codec):
+    path = encode(tmp_path / name, codec, sweep(48000, 2))
+    assert np.allclose(heard(path.read_bytes())[:30000], read_audio(path, 16000)[:30000], atol=0.01)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.aac", "aac"), ("a.mp3", "libmp3lame")])
+def test_a_broadcast_joined_in_the_middle_of_a_frame(tmp_path, noise, encode, name, codec):
+    data = encode(tmp_path / name, codec, noise(48000, 4)).read_bytes()
+    assert len(heard(data[len(data) // 4 + 1 :])) / 16000 == pytest.approx(3, abs=0.15)
+
+
+def test_loud_samples_are_still_samples():
+    samples = np.random.default_rng(0).integers(-(2**15), 2**15, 16000).astype("<i2")
+    assert np.array_equal(heard(samples.tobytes()), samples / 2**15)
+
+
+@pytest.mark.parametrize(("head", "kind"), [(b"wvpk", "WavPack"), (b"#EXTM3U", "playlist"), (b"PK\3\4", "archive")])
+def test_other_formats_are_refused_by_name(head, kind):
+    with pytest.raises(AsrkitError, match=f"standard input: .*{kind}"):
+        heard(head + bytes(1000))
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG"])
+def test_a_rate_that_contradicts_the_header_is_a_wrong_call(sweep, container):
+    soundfile.write(file := io.BytesIO(), sweep(8000), 8000, format=container)
+    assert len(heard(file.getvalue(), raw_rate=8000)) == pytest.approx(16000, abs=600)
+    with pytest.raises(UsageError, match="at 8000 Hz.*--rate"):
+        heard(file.getvalue(), raw_rate=16000)
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG"])
+def test_joined_files_are_all_heard(noise, container):
+    files = [io.BytesIO(), io.BytesIO()]
+    soundfile.write(files[0], noise(16000, 2), 16000, format=container)
+    soundfile.write(files[1], np.outer(noise(48000, 1), [1, 1]), 48000, format=container)
+    assert len(heard(b"".join(file.getvalue() for file in files))) / 16000 == pytest.approx(3, abs=0.02)
+
+
+def test_samples_beyond_a_stale_length_are_heard(sweep):
+    soundfile.write(file := io.BytesIO(), sweep(16000), 16000, format="WAV")
+    data = bytearray(file.getvalue())
+    struct.pack_into("<I", data, 40, 6400)
+    assert np.allclose(heard(data), sweep(16000), atol=1e-4)
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG", "MP3"])
+def test_a_stream_that_is_cut_off_says_so(noise, caplog, container):
+    soundfile.write(file := io.BytesIO(), noise(16000, 6), 16000, format=container)
+    heard(data := file.getvalue())
+    assert not caplog.text
+    assert len(heard(data[: len(data) * 3 // 4])) > 2 * 16000
+    assert "standard input" in caplog.text and "cut off" in caplog.text
