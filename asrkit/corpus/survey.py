@@ -16,8 +16,6 @@ from asrkit.text import Token, fold, spoken_forms
 
 SECONDS_PER_PHONE = 0.03
 """The shortest that a phone can be: three states, each with a frame of 10 ms."""
-MAX_OVERSHOOT = 0.5
-"""The seconds by which a span may run past the end of its recording, as in Kaldi's extract-segments."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,6 @@ def survey(corpus: Corpus, lexicon: Lexicon | None = None, language: str | None 
 
 def _why_unusable(utterance: Utterance, seconds: float, phones: int, needs_text: bool) -> str | None:
     """Say what is wrong with an utterance whose audio has `seconds` and whose text has at least `phones`."""
-    if utterance.end is not None and utterance.end > (end := utterance.start + seconds) + MAX_OVERSHOOT:
-        return f"{utterance.path}: The span ends at {utterance.end:g} s, but the recording ends at {end:.2f} s."
     if not utterance.text:
         return f"{utterance.path}: This audio has no transcript." if needs_text else None
     if seconds > MAX_TRAINING_SECONDS:
