@@ -42,7 +42,10 @@ def stopping_cleanly() -> Iterator[None]:
         with suppress(OSError):
             if not isinstance(error, SystemExit):  # Otherwise click has said so.
                 print("\nAborted!", file=sys.stderr)
-        raise SystemExit(1 if received[0] == signal.SIGINT else 128 + received[0]) from None
+        status = 1 if received[0] == signal.SIGINT else 128 + received[0]
+        if received.count(signal.SIGINT) > 1 and threading.active_count() > 1:
+            os._exit(status)  # After a second Ctrl-C, do not wait for the threads to finish their tasks.
+        raise SystemExit(status) from None
     finally:
         _handle_with(signal.SIG_DFL)  # An interrupt during the exit would print a traceback.
 

@@ -59,7 +59,7 @@ def decode(
     if live and len(job.inputs) > 1:
         raise click.UsageError("Standard input (-) cannot be combined with other inputs.")
     options.only_if(live, "to standard input (-)", "--rate", "--partial")
-    options.only_if(not live, "to files, and not to standard input (-)", "--rescore", "--scheduler")
+    options.only_if(not live, "to files and corpora", "--rescore", "--scheduler", "--allow-pipes")
     options.only_if((job.format or format_for(job.output)) == "json", "with --format json", "--partial")
     options.only_if(grammar, "with --grammar", "--no-reject")
     options.only_if(not grammar, "without --grammar, which takes the language model's place", "--lm", "--rescore")

@@ -49,23 +49,13 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _checked(flag: str, applies: Callable[[dict[str, Any]], bool], when: str) -> Decorator:
-    """Make a decorator that calls `only_if` before the command. `applies` is given the command's arguments."""
+def _refusing_jobs_on_cluster(command: Any) -> Any:
+    @wraps(command)
+    def check_and_run(**given: Any) -> Any:
+        only_if(not given["scheduler"], "without --scheduler, whose cluster has its own workers", "--jobs")
+        return command(**given)
 
-    def decorate(command: Any) -> Any:
-        @wraps(command)
-        def check_and_run(**given: Any) -> Any:
-            only_if(applies(given), when, flag)
-            return command(**given)
-
-        return check_and_run
-
-    return decorate
-
-
-def _reads_wav_scp(given: dict[str, Any]) -> bool:
-    values = (each for value in given.values() for each in (value if isinstance(value, tuple) else [value]))
-    return any(path.name == "wav.scp" or (path / "wav.scp").exists() for path in values if isinstance(path, Path))
+    return check_and_run
 
 
 encoding = click.option(
@@ -75,10 +65,7 @@ encoding = click.option(
     help="The encoding of text files that have no byte-order mark.  [default: utf-8]",
 )
 channel = click.option("--channel", type=click.IntRange(1), help="Use only this channel, counted from 1.")
-allow_pipes = together(
-    click.option("--allow-pipes", is_flag=True, help="Run the shell commands in a Kaldi data directory's wav.scp."),
-    _checked("--allow-pipes", _reads_wav_scp, "to a Kaldi data directory, which has a wav.scp"),
-)
+allow_pipes = click.option("--allow-pipes", is_flag=True, help="Run the shell commands in Kaldi's wav.scp.")
 model = click.option(
     "--model", type=EXISTING, help="A model's folder.  [default: the one that ASRKIT_MODEL names, or the bundled one]"
 )
@@ -87,7 +74,7 @@ lm = input_file("--lm", help="An n-gram language model in ARPA format.")
 jobs = click.option("--jobs", "-j", type=click.IntRange(1), help="The number of cores to use.  [default: all]")
 scheduler = together(
     click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."),
-    _checked("--jobs", lambda given: not given["scheduler"], "without --scheduler, whose cluster has its own workers"),
+    _refusing_jobs_on_cluster,
 )
 corpora = click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True, type=EXISTING)
 new_model = click.option("--output", "-o", type=NEW, required=True, help="The folder for the new model.")
