@@ -1,7 +1,7 @@
 """`asrkit decode`: transcribing recordings or live audio."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,7 +84,8 @@ def decode(
             yield from corpus.problems
             yield from recognizer.transcribe_corpus(corpus, bool(lattices), larger)
 
-    with signals_end_input() if live else nullcontext([]) as signals:
+    with ExitStack() as stack:
+        signals = stack.enter_context(signals_end_input()) if live else []
         found = _saving_lattices(results(signals), folder) if folder else results(signals)
         sys.exit(job.write(found, corpus, inputs, "text"))
 

@@ -106,8 +106,11 @@ def training(model: Path | None, output: Path) -> None:
 @click.option(
     "--most", type=click.IntRange(1, 100), default=20, show_default=True, help="How many words or letters to show."
 )
+@click.option("--ids/--no-ids", default=None, help="Whether lines start with an id, as for `asrkit score`.")
 @options.encoding
-def confusion(reference: Path, hypotheses: Path, output: Path, letters: bool, most: int, encoding: str) -> None:
+def confusion(
+    reference: Path, hypotheses: Path, output: Path, letters: bool, most: int, ids: bool | None, encoding: str
+) -> None:
     """Draw a confusion matrix, from the same inputs as `asrkit score`."""
     from asrkit.corpus.references import read_both_sides
     from asrkit.evaluation import align_words, scored_words
@@ -117,7 +120,7 @@ def confusion(reference: Path, hypotheses: Path, output: Path, letters: bool, mo
         return list("".join(scored_words(text))) if letters else scored_words(text)
 
     _check_output(output, *filter(Path.is_file, (reference, hypotheses)))
-    said, heard = read_both_sides(reference, hypotheses, encoding)
+    said, heard = read_both_sides(reference, hypotheses, encoding, ids)
     pairs = (pair for key in said for pair in align_words(units(said[key]), units(heard.get(key, ""))))
     save_figure(plot_confusion(pairs, most), output)
 

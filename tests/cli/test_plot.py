@@ -14,8 +14,8 @@ def plot(toy_model, toy_corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(toy_corpus / "s0" / "s0-0.wav", "bare.wav")
     soundfile.write("silence.wav", np.zeros(16000), 16000)
-    (tmp_path / "said.txt").write_text("one go left\n")
-    (tmp_path / "heard.txt").write_text("one no left\n")
+    (tmp_path / "said.txt").write_text("u1 go left\n")
+    (tmp_path / "heard.txt").write_text("u1 no left\n")
     names = {"MODEL": toy_model, "CORPUS": toy_corpus, "AUDIO": toy_corpus / "s0" / "s0-0.wav"}
     return lambda line: CliRunner().invoke(main, ["plot", *(str(names.get(word, word)) for word in line.split())])
 
@@ -30,6 +30,7 @@ def plot(toy_model, toy_corpus, tmp_path, monkeypatch):
         ("training MODEL", "mono"),
         ("confusion said.txt heard.txt", "go"),
         ("confusion said.txt heard.txt --letters", "g"),
+        ("confusion said.txt heard.txt --no-ids", "u1"),
         ("regions CORPUS a i u --model MODEL --jobs 1", "u"),
     ],
 )

@@ -96,7 +96,7 @@ def test_align_and_spot(run, said):
 
 def test_a_wrong_path_is_named_and_spares_the_output(run, tmp_path):
     (tmp_path / "old.json").write_text("old")
-    assert "lost.wav: there is no such file" in run("align", "lost.wav", "-o", "old.json").stderr
+    assert "lost.wav: There is no such file" in run("align", "lost.wav", "-o", "old.json").stderr
     assert (tmp_path / "old.json").read_text() == "old"
 
 
