@@ -1,7 +1,11 @@
 """The public names. Type checkers read this file, and lazy_loader imports each name from it on first use."""
 
 from . import (
+    adaptation,
+    alignment,
     audio,
+    estimators,
+    gmm,
     corpus,
     errors,
     evaluation,
@@ -22,7 +26,7 @@ from .corpus import Corpus, Problem, Utterance, read_corpus
 from .corpus.download import download
 from .errors import AsrkitError, UsageError
 from .evaluation import error_rate
-from .features import Mfcc
+from .features import FrontEnd, Mfcc
 from .hmm.forward_backward import expected_transitions, forward_backward
 from .hmm.viterbi import viterbi
 from .language import Grammar, read_arpa, read_grammar
@@ -42,47 +46,58 @@ from .output.plots import (
 )
 from .output.report import write_report
 from .recognition.recognizer import Recognizer, load
-from .scorers.mixture import Mixture, MixtureScorer
-from .scorers.mixture_classifier import GmmClassifier
-from .scorers.regression import RegressionStatistics, pls, ridge
+from .gmm.mixture import Mixture
+from .gmm.scorer import MixtureScorer
+from .model_format import register
+from .recognition.stream import Stream
+from .acoustic_model import AcousticModel
+from .gmm.classifier import GmmClassifier
+from .estimators.regression import RegressionStatistics, pls, ridge
 from .search import Beams
 from .training.adapt import adapt
-from .training.aligned import AlignedSpeech, aligned_speech
-from .training.crossval import cross_validate
-from .training.export import export_alignments
-from .training.fit import fit, fit_scorer
-from .training.train import train
-from .training.weighing import with_scorer
-from .transcript import Transcript, Word
+from .estimators.aligned import AlignedSpeech, aligned_speech
+from .estimators.crossval import cross_validate
+from .estimators.export import export_alignments
+from .estimators.fit import fit, fit_scorer
+from .training.recipe import train
+from .estimators.calibration import with_scorer
+from .transcript import Phone, Transcript, Word
 
 __all__ = [
+    "AcousticModel",
     "AlignedSpeech",
     "AsrkitError",
     "Beams",
     "Corpus",
     "Doubts",
+    "FrontEnd",
     "GmmClassifier",
     "Grammar",
     "Mfcc",
     "Mixture",
     "MixtureScorer",
     "Model",
+    "Phone",
     "Problem",
     "Recognizer",
     "RegressionStatistics",
+    "Stream",
     "Transcript",
     "UsageError",
     "Utterance",
     "Weights",
     "Word",
     "adapt",
+    "adaptation",
     "aligned_speech",
+    "alignment",
     "audio",
     "corpus",
     "cross_validate",
     "download",
     "error_rate",
     "errors",
+    "estimators",
     "evaluation",
     "expected_transitions",
     "export_alignments",
@@ -90,6 +105,7 @@ __all__ = [
     "fit",
     "fit_scorer",
     "forward_backward",
+    "gmm",
     "hmm",
     "language",
     "lattice",
@@ -110,6 +126,7 @@ __all__ = [
     "read_lexicon",
     "read_slf",
     "recognition",
+    "register",
     "ridge",
     "scorers",
     "search",

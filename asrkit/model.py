@@ -1,38 +1,35 @@
-"""Everything that training produces, and recognition needs."""
+"""Everything that training produces and recognition needs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
-from itertools import chain, islice, product
-from math import prod
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, Self
 
 from asrkit._core.progress import log, some
 from asrkit._core.storage import load_record, save_record
+from asrkit.acoustic_model import AcousticModel
 from asrkit.errors import AsrkitError, require
-from asrkit.features import FrontEnd, Mfcc
+from asrkit.features import FrontEnd
+from asrkit.gmm.scorer import MixtureScorer
 from asrkit.hmm.phone_set import PhoneSet
-from asrkit.hmm.tree import Tree
 from asrkit.language.automaton import MARKERS, LanguageModel
 from asrkit.language.g2p.joint_sequence import PronunciationModel
-from asrkit.language.g2p.letters import spelling
+from asrkit.language.pronunciation import Pronouncer
 from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.scorers.fusion import gmm_in
-from asrkit.scorers.gmm import GmmScorer
+from asrkit.model_format import PARTS, UPGRADES
 from asrkit.scorers.protocol import StateScorer
 from asrkit.text import fold
-from asrkit.text.spoken import spoken_forms
-from asrkit.transforms.affine import AffineStatistics
-from asrkit.transforms.fmllr import Adaptation
 
 BUNDLED = Path(__file__).with_name("bundled")
-GUESSES_PER_WORD, MOST_VARIANTS = 2, 8
+
+
+def model_folder(folder: str | Path | None = None) -> Path:
+    """Return the folder that `Model.load` reads: the one given, the one in ASRKIT_MODEL, or the bundled one."""
+    return Path(folder or os.environ.get("ASRKIT_MODEL") or BUNDLED)
 
 
 @dataclass(frozen=True)
@@ -42,144 +39,179 @@ class Iteration:
     stage: str
     gaussians: int
     objective: float
-    """For each frame: the log-likelihood or, in MMI, the expected share that is in the right state."""
+    """The mean log-likelihood of a frame or, in MMI, the expected share of frames that are in the right state."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """How speech sounds and which words follow which. `asrkit.load` makes a recognizer of it."""
+    """How speech sounds, how words are pronounced, and which words follow which.
 
-    front_end: FrontEnd
-    phones: PhoneSet
-    scorer: StateScorer
+    `asrkit.train` makes one, and `asrkit.load` makes a recognizer of one. It never changes once it is made.
+
+    Examples
+    --------
+    >>> model = Model.load()
+    >>> model.sample_rate, model.frame_seconds
+    (16000, 0.01)
+    >>> model.lexicon.entries("speech")[0].phones
+    ('S', 'P', 'IY1', 'CH')
+    """
+
+    acoustic: AcousticModel
+    """The acoustic model that recognises."""
     lexicon: Lexicon
     language_model: LanguageModel
     pronouncer: PronunciationModel | None = None
-    """Guesses unknown words. None if words are pronounced as they are spelled."""
-    adaptation: Adaptation | None = None
+    """Guesses the pronunciations of unknown words. It is None if words are pronounced as they are spelled."""
     weights: Weights = Weights()
     calibration: Calibration = Calibration()
     language: str | None = None
     """The language in which numbers and abbreviations in a text are read out."""
     history: tuple[Iteration, ...] = ()
+    aligner: AcousticModel | None = None
+    """A GMM that aligns text in place of `acoustic`, whose frames may be too long for phonetic work."""
+    added_words: Lexicon | None = None
+    """The pronunciations from `Recognizer.add_word`. They go before the lexicon's."""
 
     def __post_init__(self) -> None:
-        require(self.scorer.state_count == self.phones.state_count, "a score for each state")
-        require(self.lexicon.phone_names == self.phones.names, "the lexicon to use the model's phones")
-        if self.adaptation is not None:
-            require(self.adaptation.target.state_count == self.phones.state_count, "the same states in both passes")
-            require(self.adaptation.target.dimensions == self.front_end.dimensions, "the front end to fit the model")
+        others = (self.lexicon.phone_names, (self.aligner or self.acoustic).phones.names)
+        require(set(others) == {self.phones.names}, "The lexicon and the acoustic models must have the same phones.")
+
+    def __repr__(self) -> str:
+        words = len(self.language_model.words) - len(MARKERS)
+        return f"<Model of {words:,} words and {self.phones.state_count:,} states, on {self.front_end}>"
 
     @property
-    def gmm(self) -> GmmScorer:
-        """The scorer, or the GMM that is fused in it."""
-        if (gmm := gmm_in(self.scorer)) is None:
-            raise AsrkitError("this needs a model with a GMM: one from `asrkit train`, or from `asrkit fit --fuse`")
-        return gmm
+    def front_end(self) -> FrontEnd:
+        return self.acoustic.front_end
 
     @property
-    def first_scorer(self) -> StateScorer:
-        """The one for speech that has not been adapted."""
-        return self.adaptation.unadapted if self.adaptation else self.scorer
+    def phones(self) -> PhoneSet:
+        return self.acoustic.phones
+
+    @property
+    def scorer(self) -> StateScorer:
+        return self.acoustic.scorer
 
     @property
     def sample_rate(self) -> int:
-        return self.front_end.mfcc.sample_rate
+        return self.front_end.sample_rate
 
     @property
     def frame_seconds(self) -> float:
-        return self.front_end.mfcc.frame_seconds
+        return self.front_end.frame_seconds
+
+    @property
+    def gmm(self) -> MixtureScorer:
+        """The scorer if it is a GMM, the GMM that is fused in it, or the GMM that aligns."""
+        if (gmm := (self.aligner or self.acoustic).gmm) is None:
+            raise AsrkitError("This needs a model with a GMM: one from `asrkit train`, or from `asrkit fit --fuse`.")
+        return gmm
+
+    @cached_property
+    def for_alignment(self) -> "Model":
+        """The model with its `aligner` as the acoustic model, or itself if it has none."""
+        if self.aligner is None:
+            return self
+        return replace(self, acoustic=self.aligner, aligner=None, weights=Weights(), calibration=Calibration())
 
     def save(self, folder: str | Path, compact: bool = False) -> None:
-        """`compact` nearly halves the size, by keeping three digits of each number in large arrays."""
-        save_record(self, folder, stored_type, compact)
+        """Write the model as a folder of JSON and arrays.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if need be. An earlier model there stays whole until the new one is; anything else is refused.
+        compact : bool
+            Nearly halves the size, by keeping three digits of each number in large arrays.
+        """
+        save_record(self, folder, PARTS, compact)
 
     @staticmethod
     def load(folder: str | Path | None = None) -> "Model":
-        """The model in a folder, or the bundled one."""
-        model = load_record(folder or BUNDLED, stored_type)
+        """Read a model that this or any earlier release saved. No code from the folder is run.
+
+        Parameters
+        ----------
+        folder : str or Path, optional
+            By default it is the one that the environment variable ASRKIT_MODEL names, or else the bundled model.
+
+        Returns
+        -------
+        Model
+        """
+        model = load_record(model_folder(folder), PARTS, UPGRADES)
         if not isinstance(model, Model):
-            raise AsrkitError("not an asrkit model", folder)
+            raise AsrkitError("This is not an asrkit model.", folder)
         return model
 
     def describe(self) -> dict[str, str]:
-        front_end, lm = self.front_end, self.language_model
-        vocabulary = len(lm.words) - len(MARKERS)
-        scorer = f"{len(self.scorer.weights):,} Gaussians" if isinstance(self.scorer, GmmScorer) else str(self.scorer)
-        return {
+        """Return the facts that `asrkit info` prints, by their headings."""
+        acoustic, lm = self.acoustic, self.language_model
+        context = f" over ±{acoustic.projection.context} frames" if acoustic.projection else ""
+        every = f"every {1000 * self.frame_seconds:.3g} ms"
+        facts = {
             "Stages": ", ".join(dict.fromkeys(point.stage for point in self.history)),
-            "Sample rate": f"{front_end.mfcc.sample_rate} Hz",
-            "Features": f"{front_end.dimensions}, from MFCCs over ±{front_end.context} frames",
-            "Adaptation": "fMLLR, in two passes" if self.adaptation else "none",
+            "Sample rate": f"{self.sample_rate} Hz",
+            "Features": f"{acoustic.dimensions} {every}, from {self.front_end}{context}",
+            "Adaptation": "fMLLR, in two passes" if acoustic.adaptation else "none",
             "Phones": " ".join(self.phones.names),
-            "States": f"{self.phones.state_count:,}",
-            "Scorer": scorer,
+            "States": f"{self.phones.state_count:,}, with {self.phones.states_per_phone} in each phone",
+            "Scorer": str(self.scorer),
+            "Aligner": self.aligner and f"{self.aligner.scorer}, on {self.aligner.front_end}",
             "Lexicon": f"{len(self.lexicon.words):,} words, {len(self.lexicon.word_of):,} pronunciations",
+            "Added words": self.added_words and some(self.added_words.words, "word"),
             "Unknown words": "guessed from the lexicon's patterns" if self.pronouncer else "pronounced as spelled",
-            "Language model": f"order {lm.order}, {vocabulary:,} words, {len(lm.arc_words):,} n-grams",
+            "Language model": f"order {lm.order}, {len(lm.words) - len(MARKERS):,} words, {len(lm.arc_words):,} n-grams",
             "Weights": f"language model {self.weights.language:g}, word penalty {self.weights.word_penalty:g}",
         }
+        return {heading: fact for heading, fact in facts.items() if isinstance(fact, str)}
 
-    def with_lexicon(self, lexicon: Lexicon) -> "Model":
-        """Entries that come without probabilities take those that training found."""
+    def with_acoustic(self, **changes: Any) -> Self:
+        """Return the model with those fields of its acoustic model replaced, as in `with_acoustic(scorer=mine)`."""
+        return replace(self, acoustic=replace(self.acoustic, **changes))
+
+    def with_lexicon(self, lexicon: Lexicon) -> Self:
+        """Return the model with another lexicon. Entries without probabilities take those that training found."""
         plain, learned = Entry("", ())[2:], {entry[:2]: entry[2:] for entry in self.lexicon.entries()}
-        probabilities = lexicon.probabilities.copy()
+        probabilities, usual = lexicon.probabilities.copy(), (1, self._pronouncer.usual_pause, 1, 1)
         for number, entry in enumerate(lexicon.entries()):
             if entry[2:] == plain:
                 known = self.lexicon.vocabulary.find(entry.word)
                 word = entry.word if known is None else self.lexicon.words[known]
-                probabilities[number] = learned.get((word, entry.phones), (1, self._usual_pause, 1, 1))
+                probabilities[number] = learned.get((word, entry.phones), usual)
         return replace(self, lexicon=self.phones.bind(replace(lexicon, probabilities=probabilities)))
 
-    def lexicon_of(self, words: Iterable[str], own: Mapping[str, Sequence[Entry]] | None = None) -> Lexicon:
-        """Just these words, spelled as given. Unknown ones are guessed or, failing that, left out.
+    def with_words(self, entries: Iterable[Entry]) -> Self:
+        """Return the model with more pronunciations. A word that the language model lacks becomes a rare one in it."""
+        new = self.phones.bind(Lexicon.from_entries(entries))
+        earlier = [] if self.added_words is None else self.added_words.entries()
+        first_time = [word for word in new.words if fold(word) not in self._added_entries]
+        kept = [entry._replace(word=word) for word in first_time for entry in self.lexicon.entries(word)]
+        return replace(self, added_words=Lexicon.from_entries([*earlier, *kept]).merged(new.entries()))
 
-        `own` has pronunciations by folded word, which go before the lexicon's.
-        """
-        own = own or {}
-        numbers = {word: None if fold(word) in own else self.lexicon.vocabulary.find(word) for word in words}
-        known = {word: number for word, number in numbers.items() if number is not None}
-        others = {word: own.get(fold(word)) or self.pronounce(word) for word in numbers if word not in known}
-        if hopeless := [word for word, entries in others.items() if not entries]:
-            log.warning(f"Found no pronunciation for {some(hopeless, 'word')}")
-        lexicon = self.lexicon.select(np.array(list(known.values()), int), list(known))
-        return lexicon.extended(entry._replace(word=word) for word, entries in others.items() for entry in entries)
-
-    def report_guesses(self, words: Iterable[str]) -> None:
-        if self.pronouncer and (unknown := [word for word in words if word not in self.lexicon]):
-            log.info(f"Guessing the pronunciation of {some(unknown, 'word')}")
+    def lexicon_of(self, words: Iterable[str]) -> Lexicon:
+        """Return a lexicon of just these words, spelled as given. Unknown ones are guessed, or else left out."""
+        return self._pronouncer.lexicon_of(words, self._added_entries)
 
     def pronounce(self, phrase: str) -> list[Entry]:
-        """The likeliest ways to say any text, such as an unknown word, a number or several words, as one word."""
-        tokens = spoken_forms(phrase, self.lexicon, self.language)
-        entries = []
-        for readings in islice(product(*(token.readings for token in tokens)), MOST_VARIANTS):
-            choices = [self.lexicon.entries(word) or self._guess(word) for word in chain(*readings)]
-            for parts in islice(product(*choices), MOST_VARIANTS):
-                phones = chain(*(part.phones for part in parts))
-                probability = prod(part.probability for part in parts)
-                entries.append(Entry(phrase, tuple(phones), max(probability, 1e-6), self._usual_pause))
-        return [entry for entry in entries if entry.phones]
+        """Return the likeliest ways to say any text, such as an unknown word, a number or several words."""
+        return self._added_entries.get(fold(phrase)) or self._pronouncer.pronounce(phrase)
 
-    def _guess(self, word: str) -> list[Entry]:
-        names = set(self.phones.names)
-        if self.pronouncer is None:
-            return [Entry(word, tuple(letter for letter in spelling(word) if letter in names))]
-        return [entry for entry in self.pronouncer.guess(word, GUESSES_PER_WORD) if names.issuperset(entry.phones)]
+    def __contains__(self, word: object) -> bool:
+        """Whether the word has a pronunciation that need not be guessed."""
+        return word in self.lexicon or (self.added_words is not None and word in self.added_words)
+
+    def report_guesses(self, words: Iterable[str]) -> None:
+        """Log which of the words will have their pronunciation guessed."""
+        if self.pronouncer and (unknown := [word for word in words if word not in self]):
+            log.info(f"Guessing the pronunciation of {some(unknown, 'word')}")
 
     @cached_property
-    def _usual_pause(self) -> float:
-        pauses = np.sort(self.lexicon.probabilities[:, 1])
-        return float(pauses[len(pauses) // 2])
+    def _pronouncer(self) -> Pronouncer:
+        return Pronouncer(self.lexicon, self.pronouncer, self.language)
 
-
-_PARTS = (
-    Adaptation, AffineStatistics, Calibration, FrontEnd, GmmScorer, Iteration, LanguageModel, Lexicon, Mfcc,
-    Model, PhoneSet, PronunciationModel, Tree, Weights,
-)  # fmt: skip
-
-
-def stored_type(name: str) -> Any:
-    """The classes that a saved model may be made of. Fitted scorers are imported only if it has one."""
-    parts = {kind.__name__: kind for kind in _PARTS}
-    return parts.get(name) or import_module("asrkit.scorers.stored").TYPES[name]
+    @cached_property
+    def _added_entries(self) -> dict[str, list[Entry]]:
+        added = self.added_words
+        return {} if added is None else {fold(word): added.entries(word) for word in added.words}

@@ -1,17 +1,23 @@
 """What recognition and alignment return. Times are seconds from the start of the recording."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
+from textwrap import shorten
 from typing import Any
+
+TURN_PAUSE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Phone:
+    """One phone of an aligned word."""
+
     phone: str
     start: float
     end: float
     score: float | None = None
-    """Log-likelihood per frame against a coarse estimate of the best state. Below -5 is doubtful."""
+    """Its log-likelihood for each frame, less that of roughly the best state. Below -5 is doubtful."""
     start_uncertainty: float | None = None
     """The standard deviation of the start, in seconds."""
     end_uncertainty: float | None = None
@@ -19,23 +25,29 @@ class Phone:
 
 @dataclass(frozen=True)
 class Word:
-    """Times are in seconds from the start of the recording."""
+    """One word of a result. Its times are in seconds from the start of the recording."""
 
     word: str
     start: float | None
-    """None for a word of an aligned text that was not spoken."""
+    """It is None for a word of an aligned text that was not spoken."""
     end: float | None
     confidence: float | None = None
     """From recognition: the probability that the word is right."""
     score: float | None = None
-    """From alignment, like the three fields below: see `Phone`."""
+    """From alignment, like the three fields below. `Phone` describes them."""
     start_uncertainty: float | None = None
     end_uncertainty: float | None = None
     phones: tuple[Phone, ...] | None = None
     channel: int | None = None
     """The channel that the word was heard on, counted from 1, if the channels were recognised one by one."""
 
+    def __repr__(self) -> str:
+        numbers = {name: getattr(self, name) for name in ("start", "end", "confidence", "score", "channel")}
+        shown = "".join(f", {name}={round(value, 3)}" for name, value in numbers.items() if value is not None)
+        return f"Word({self.word!r}{shown})"
+
     def shifted(self, seconds: float) -> "Word":
+        """Return the word with all of its times later by that much."""
         if self.start is None or self.end is None or not seconds:
             return self
         phones = self.phones and tuple(replace(p, start=p.start + seconds, end=p.end + seconds) for p in self.phones)
@@ -44,7 +56,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Transcript:
-    """The words of one utterance, as recognised or aligned."""
+    """The words of one utterance, as they were recognised or aligned. `text` joins them."""
 
     id: str
     words: tuple[Word, ...]
@@ -64,6 +76,35 @@ class Transcript:
     """From recognition: the `asrkit.lattice.Lattice` of rival words."""
     channel: int | None = None
     """The channel of the recording that was heard, counted from 1. None is the mix of all channels."""
+    channel_label: str = ""
+    """What the corpus calls that channel, such as "B" in Kaldi's reco2file_and_channel."""
+    channel_lattices: dict[int | None, Any] = field(default_factory=dict, compare=False)
+    """In place of `lattice`, if the channels were recognised one by one. `by_channel` hands them out."""
+
+    def __repr__(self) -> str:
+        text = shorten(" ".join(word.word for word in self.words[:40]), 80, placeholder=" ...")
+        return f"<Transcript {self.id!r} from {self.start:.2f} to {self.end:.2f} s: {text!r}>"
+
+    @staticmethod
+    def of_channels(channels: Sequence["Transcript"]) -> "Transcript":
+        """Merge the transcripts of a recording's channels. Each turn stays whole, and turns are in order of time."""
+        channels = sorted(channels, key=lambda each: each.channel or 0)
+        turns: list[list[Word]] = []
+        for transcript in channels:
+            end = float("-inf")
+            for word in transcript.words:
+                if (word.start or 0) - end > TURN_PAUSE_SECONDS:
+                    turns.append([])
+                turns[-1].append(replace(word, channel=transcript.channel))
+                end = word.end or 0
+        return replace(
+            channels[0],
+            words=tuple(word for turn in sorted(turns, key=lambda turn: turn[0].start or 0) for word in turn),
+            tags=tuple(tag for each in channels for tag in each.tags),
+            lattice=None,
+            channel=None,
+            channel_lattices={each.channel: each.lattice for each in channels},
+        )
 
     @property
     def source(self) -> str:
@@ -75,15 +116,20 @@ class Transcript:
         return " ".join(word.word for word in self.words)
 
     def by_channel(self) -> list["Transcript"]:
-        """One transcript for each channel that has words of its own, or else just this transcript."""
+        """Return one transcript for each channel that has words of its own, or else just this transcript."""
         channels = sorted({word.channel for word in self.words if word.channel is not None})
         return [
-            replace(self, words=tuple(word for word in self.words if word.channel == channel), channel=channel)
+            replace(
+                self,
+                words=tuple(word for word in self.words if word.channel == channel),
+                channel=channel,
+                lattice=self.channel_lattices.get(channel),
+            )
             for channel in channels
         ] or [self]
 
     def _repr_html_(self) -> str:
-        """For notebooks, whose MathJax would read dollar signs but for the classes."""
+        """Show the words in a notebook. The two classes stop its MathJax from reading dollar signs."""
         more = f" … {len(self.words) - _WORDS_SHOWN:,} more" if len(self.words) > _WORDS_SHOWN else ""
         words = "".join(map(_word_html, self.words[:_WORDS_SHOWN])) or "<i>no words</i>"
         return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(self.id)}</b><br>{words}{more}</div>'

@@ -38,7 +38,7 @@ def written(output, *arguments):
 
 
 def test_each_command_gives_the_local_result_though_a_worker_is_killed(cluster, toy_corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("asrkit.training.sharding.SHARD_SECONDS", 80)
+    monkeypatch.setattr("asrkit.training.data.sharding.SHARD_SECONDS", 80)
     (scheduler, processes), done = cluster, threading.Event()
 
     def kill_midway():

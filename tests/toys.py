@@ -8,7 +8,7 @@ from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
 from asrkit.lattice import Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.scorers.gmm import GmmScorer
+from asrkit.gmm.scorer import MixtureScorer
 
 RATE, NOISE = 16000, 0.008
 CHORDS = {"a": (700, 1200), "i": (300, 2300), "u": (350, 800), "m": (250, 1600), "s": (4000, 5500), "k": (1800, 3000)}
@@ -20,7 +20,7 @@ def random_gmm(rng, states=5, dimensions=4):
     weights = np.concatenate([rng.dirichlet(np.ones(size)) for size in sizes])
     shape = (sizes.sum(), dimensions)
     parts = (weights, rng.normal(size=shape), rng.uniform(0.5, 2, shape))
-    return GmmScorer(np.append(0, sizes.cumsum()), *(part.astype(np.float32) for part in parts))
+    return MixtureScorer(np.append(0, sizes.cumsum()), *(part.astype(np.float32) for part in parts))
 
 
 def random_phones(rng, names=("a", "b", "c"), splits=25):

@@ -74,7 +74,7 @@ def crossval(
     from asrkit.language import read_arpa, read_grammar
     from asrkit.lexicon import read_lexicon
     from asrkit.output import print_lines
-    from asrkit.training.crossval import cross_validate
+    from asrkit.estimators.crossval import cross_validate
 
     with workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)

@@ -26,8 +26,8 @@ def export(
     from asrkit._core.storage.outputs import check_output
     from asrkit.corpus import read_inputs
     from asrkit.model import Model
-    from asrkit.training.aligned import aligned_speech
-    from asrkit.training.export import export_alignments
+    from asrkit.estimators.aligned import aligned_speech
+    from asrkit.estimators.export import export_alignments
 
     corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
     check_output(output, (".npz",), "a NumPy archive", [options.model_folder(model), *corpus.files])

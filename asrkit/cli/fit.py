@@ -48,7 +48,7 @@ def fit(
     from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
     from asrkit.model import BUNDLED, Model
-    from asrkit.training.fit import check_saveable, fit
+    from asrkit.estimators.fit import check_saveable, fit
 
     check_saveable(estimator)
     with options.writing_model(output, model or BUNDLED) as work, workers(jobs, scheduler):

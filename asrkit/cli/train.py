@@ -38,7 +38,7 @@ def train(
     from asrkit.corpus import read_inputs
     from asrkit.language import read_arpa
     from asrkit.lexicon import read_lexicon
-    from asrkit.training.train import train
+    from asrkit.training.recipe import train
 
     with options.writing_model(output) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)

@@ -1,8 +1,9 @@
-"""From samples to (frames, dimensions)."""
+"""From samples to a vector of features for each frame."""
 
-from asrkit.features.context import add_deltas, delta_matrix, splice
-from asrkit.features.front_end import FrontEnd
+from asrkit.features.context import Projection, add_deltas, splice
+from asrkit.features.frames import Frames
 from asrkit.features.mfcc import Mfcc
-from asrkit.features.normalisation import MeanStatistics
+from asrkit.features.normalisation import MeanStatistics, Normaliser
+from asrkit.features.protocol import FrontEnd
 
-__all__ = ["FrontEnd", "MeanStatistics", "Mfcc", "add_deltas", "delta_matrix", "splice"]
+__all__ = ["Frames", "FrontEnd", "MeanStatistics", "Mfcc", "Normaliser", "Projection", "add_deltas", "splice"]

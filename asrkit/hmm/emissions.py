@@ -12,7 +12,7 @@ import numpy as np
 from asrkit._core import simd
 from asrkit._core.jit import kernel, plain, step
 from asrkit._core.simd import WIDTH
-from asrkit.scorers.gmm import GmmScorer, PackedMixtures, aligned_rows, load_block, score_state
+from asrkit.gmm.scorer import MixtureScorer, PackedMixtures, aligned_rows, load_block, score_state
 from asrkit.scorers.protocol import StateScorer, score_blocks
 
 _NO_MIXTURES = PackedMixtures(np.zeros(1, np.int64), np.zeros(0, np.float32), np.zeros((0, 0), np.float32), 0)
@@ -35,7 +35,7 @@ class Emissions(NamedTuple):
     @staticmethod
     def of(scorer: StateScorer, features: np.ndarray) -> "Emissions":
         """Score features on demand if the scorer is a GMM, and all at once otherwise."""
-        if isinstance(scorer, GmmScorer):
+        if isinstance(scorer, MixtureScorer) and scorer.suits_kernels:
             return Emissions(scorer.checked(features), scorer.packed, scorer.state_count)
         nothing = np.zeros((0, scorer.state_count), np.float32)
         return Emissions.of_table(np.vstack([nothing, *score_blocks(scorer, features)]))

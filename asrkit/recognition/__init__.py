@@ -1,1 +1,1 @@
-"""Using a model: transcribing, streaming, spotting keywords and aligning."""
+"""From audio to words: segmentation, the decoding passes, verification, streams and keywords."""

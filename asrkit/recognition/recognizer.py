@@ -1,35 +1,33 @@
-"""A model, ready to use."""
+"""A model, ready to recognise, align and spot keywords."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Self
 
 import numpy as np
 
 from asrkit._core.parallel import workers
 from asrkit.corpus import Problem, Utterance
-from asrkit.errors import AsrkitError, require
+from asrkit.errors import AsrkitError, UsageError, require
+from asrkit.features import Frames
 from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
 from asrkit.lexicon import Entry, Lexicon, read_lexicon
 from asrkit.model import Model
-from asrkit.recognition.decoders import Dictation, build_decoder
+from asrkit.recognition.decoders import build_decoder, with_added_words
+from asrkit.recognition.engine import Engine
 from asrkit.recognition.keywords import Keywords
-from asrkit.recognition.passages import Passage
-from asrkit.recognition.passes import Passes, Speech, usual_beams
-from asrkit.recognition.rejection import Rival
-from asrkit.recognition.sources import Audio, by_speaker, source_of
+from asrkit.recognition.passes import Passes
+from asrkit.recognition.recordings import Job, run_corpus, run_one
+from asrkit.recognition.sources import Audio, source_of
 from asrkit.recognition.stream import Stream
 from asrkit.recognition.transcriber import Transcriber
+from asrkit.recognition.verification import BackgroundModel
 from asrkit.search import Beams, Decoder
-from asrkit.text import fold
 from asrkit.transcript import Transcript
-
-if TYPE_CHECKING:
-    from asrkit.recognition.alignment.aligner import Aligner
 
 GrammarLike = Grammar | str | PathLike[str] | Iterable[str] | None
 Results = Iterator[Transcript | Problem]
@@ -44,7 +42,32 @@ def load(
     reject: bool = True,
     beams: Beams | None = None,
 ) -> "Recognizer":
-    """A recognizer for a model folder, or for the bundled model. `lexicon` and `lm` replace the model's."""
+    """Make a recognizer, with which to transcribe, align and spot keywords.
+
+    Parameters
+    ----------
+    model : Model or path, optional
+        By default it is the folder that the environment variable ASRKIT_MODEL names, or else the bundled English model.
+    lexicon : Lexicon or path, optional
+        Replaces the model's lexicon.
+    lm : LanguageModel or path, optional
+        An ARPA model that replaces the model's language model.
+    grammar : Grammar, path or list of str, optional
+        The only phrases to recognise.
+    reject : bool
+        Whether speech outside the grammar gives no words. Otherwise it gives the closest phrase.
+    beams : Beams, optional
+        How widely to search. By default that suits the model.
+
+    Returns
+    -------
+    Recognizer
+
+    Examples
+    --------
+    >>> load().transcribe("sample_audio/weather.wav").text
+    'it was raining when we left the house this morning'
+    """
     model = model if isinstance(model, Model) else Model.load(model)
     if lexicon is not None:
         model = model.with_lexicon(lexicon if isinstance(lexicon, Lexicon) else read_lexicon(lexicon))
@@ -54,132 +77,246 @@ def load(
 
 
 class Recognizer:
-    """Audio is a file's path, or an array of samples with its `sample_rate`.
+    """Transcribes, aligns and spots keywords with one model. `asrkit.load` makes one, and describes the parameters.
 
-    The methods for a corpus yield a Transcript or a Problem for each utterance, in order. There the
-    utterances of one speaker share normalisation and adaptation.
+    A recognizer is a light session on an engine that never changes. It holds only a grammar and added words, and
+    `session` gives each user or thread one of their own.
+
+    Audio is a file's path, an `Utterance`, or an array of shape (samples,) or (samples, channels) with its
+    `sample_rate`. The methods for a corpus yield a `Transcript` or a `Problem` for each utterance, in order, and there
+    the utterances of one speaker share normalisation and adaptation.
     """
 
     def __init__(self, model: Model, grammar: GrammarLike = None, reject: bool = True, beams: Beams | None = None):
-        require(beams is None or isinstance(beams, Beams), "`beams` to be a Beams, such as Beams.of_width(10)")
-        self.model, self.reject, self.beams = model, reject, beams or usual_beams(model)
-        self._dictation = Dictation(model)
-        self._own_words: dict[str, list[Entry]] = {}
+        require(beams is None or isinstance(beams, Beams), "`beams` must be a Beams, such as Beams.of_width(10).")
+        self.model = model
+        """The model, with the words from `add_word`. Save it to keep them."""
+        self.reject, self.beams = reject, beams or Beams.of_width(model.acoustic.beam)
+        self._engine = Engine(model)
+        self._extended_decoder: Decoder | None = None
         self.set_grammar(grammar)
 
+    def __repr__(self) -> str:
+        return f"<Recognizer{' with a grammar' if self.grammar else ''} for {self.model!r}>"
+
+    def session(self) -> Self:
+        """Return a recognizer that shares this one's model and search graph, and so costs almost nothing.
+
+        It starts with the same grammar and added words. Later changes to either do not affect the other.
+        """
+        return copy(self)
+
     def set_grammar(self, grammar: GrammarLike) -> None:
-        """A grammar, its file, or a list of phrases. None goes back to the language model."""
+        """Recognise only certain phrases from now on. Streams that have begun keep the grammar that they had.
+
+        Parameters
+        ----------
+        grammar : Grammar, path, list of str or None
+            A grammar, its file, or its phrases. None goes back to the language model.
+        """
         if isinstance(grammar, str | PathLike):
-            if not os.path.exists(grammar):  # noqa: PTH110 (raises no error)
-                raise AsrkitError("there is no such file; to give phrases, put them in a list", grammar)
+            if not os.path.exists(grammar):  # noqa: PTH110 (Path.exists raises an error for a long phrase.)
+                raise AsrkitError("There is no such file. To give phrases, put them in a list.", grammar)
             grammar = read_grammar(Path(grammar))
         elif grammar is not None and not isinstance(grammar, Grammar):
             grammar = Grammar.from_phrases(grammar)
-        self._grammar_decoder = build_decoder(self.model, grammar.language_model, self._own_words) if grammar else None
+        self._grammar_decoder = build_decoder(self.model, grammar.language_model) if grammar else None
         self.grammar = grammar
 
     def add_word(self, word: str, phones: str | Sequence[str] | None = None) -> None:
-        """Teach a word, or another way to say one. Without `phones` they are guessed."""
-        require(len(word.split()) == 1, f"one word, not {word!r}")
+        """Teach a new word, or another way to say a known one.
+
+        Parameters
+        ----------
+        word : str
+            It is written like this in results.
+        phones : str or sequence of str, optional
+            Its phones, such as "K AE1 L D IY0". By default they are guessed.
+        """
+        require(len(word.split()) == 1, f"Give one word at a time, not {word!r}.")
         names = tuple(phones.split() if isinstance(phones, str) else phones or ())
-        entries = (
-            self.model.phones.bind(Lexicon.from_entries([Entry(word, names)])).entries()
-            if names
-            else self.model.pronounce(word)
-        )
-        if not entries:
-            raise AsrkitError(f"found no pronunciation for {word!r}: give its phones")
-        self._own_words[fold(word)] = [*entries, *self._own_words.get(fold(word), self.model.lexicon.entries(word))]
-        self.__dict__.pop("_dictation_decoder", None)
+        if not (entries := [Entry(word, names)] if names else self.model.pronounce(word)):
+            raise AsrkitError(f"No pronunciation was found for {word!r}. Give its phones.")
+        self.model, self._extended_decoder = self.model.with_words(entries), None
         self.set_grammar(self.grammar)
 
     def transcribe(self, audio: Audio, sample_rate: int | None = None) -> Transcript:
+        """Recognise a recording of any length.
+
+        Parameters
+        ----------
+        audio : path, Utterance or np.ndarray [shape=(n,) or (n, channels)]
+        sample_rate : int, optional
+            The rate of an array, in hertz.
+
+        Returns
+        -------
+        Transcript
+            The words with their times and confidences, and the lattice. Channels with different speech are recognised
+            one by one, and each word then has its `channel`.
+        """
         with workers():
-            return _only(self.transcriber.transcribe_speaker([source_of(audio, sample_rate)]))
+            return run_one(self.transcriber, source_of(audio, sample_rate))
 
     def transcribe_corpus(
         self, corpus: Iterable[Utterance], lattices: bool = False, rescore: LanguageModel | None = None
     ) -> Results:
-        """`lattices` keeps them in the results. `rescore` is a larger language model to apply to them."""
+        """Recognise many utterances, on all cores.
+
+        Parameters
+        ----------
+        corpus : iterable of Utterance
+            Such as what `asrkit.read_corpus` returns.
+        lattices : bool
+            Whether the results keep their lattices.
+        rescore : LanguageModel, optional
+            A larger model to apply to the lattices before the words are chosen.
+
+        Yields
+        ------
+        Transcript or Problem
+        """
+        if rescore is not None and self.grammar:
+            raise UsageError("`rescore` applies to a language model, and not to a grammar.")
         transcriber = replace(self.transcriber, keep_lattices=lattices, rescoring=rescore)
-        return by_speaker(transcriber.transcribe_speaker, _listed(corpus), "Decoding")
+        return run_corpus(transcriber, _listed(corpus), "Decoding")
 
     def features(self, audio: Audio, sample_rate: int | None = None) -> np.ndarray:
-        """(frames, dimensions), normalised and adapted, as the model's scorer takes them."""
-        mfcc = self.model.front_end.mfcc
-        samples = np.concatenate([np.zeros(0, np.float32), *source_of(audio, sample_rate).blocks(mfcc.sample_rate)])
+        """Compute what the model's scorer takes, to give to a scorer of your own.
+
+        Parameters
+        ----------
+        audio, sample_rate
+            As for `transcribe`.
+
+        Returns
+        -------
+        np.ndarray [shape=(frames, dimensions)]
+            Normalised and adapted to the speaker. Frame t begins at t times `model.frame_seconds`.
+        """
+        blocks = source_of(audio, sample_rate).blocks(self.model.sample_rate)
         with workers():
-            speech = Speech.of_speaker(self.model, [Passage.untrimmed(samples, mfcc)])
-            return self.transcriber.passes.adapted(speech)[0].features
+            frames = Frames.of(np.concatenate([np.zeros(0, np.float32), *blocks]), self.model.front_end)
+            return self.transcriber.passes.adapted(self.model.acoustic.speech([frames]))[0].features
 
     def decode_scores(self, log_likelihoods: np.ndarray) -> Transcript:
-        """From your own (frames, states) scores."""
-        passes, model = self.transcriber.passes, self.model
-        return self.transcriber.read(
-            passes.decoder.decode(np.asarray(log_likelihoods), model.weights, self.beams, model.frame_seconds)
-        )
+        """Search the scores of an acoustic model of your own.
+
+        Parameters
+        ----------
+        log_likelihoods : np.ndarray [shape=(frames, states)]
+            For the model's states, at the model's frame rate.
+
+        Returns
+        -------
+        Transcript
+        """
+        transcriber, model = self.transcriber, self.model
+        scores = np.asarray(log_likelihoods)
+        return transcriber.read(transcriber.passes.decoder.decode(scores, model.weights, self.beams, model.frame_seconds))
 
     def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
-        """For live audio. A pause of that many seconds ends an utterance."""
+        """Start recognising live audio.
+
+        Parameters
+        ----------
+        sample_rate : int
+            The rate of the chunks that will be fed, in hertz.
+        pause : float
+            The seconds of silence that end an utterance.
+
+        Returns
+        -------
+        Stream
+        """
         return Stream(self.transcriber, sample_rate, pause)
 
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Transcript:
-        """One word for each token of the text, with its phones."""
-        require(isinstance(text, str), "the text itself, as a string")
+        """Find when each word of a known text is spoken (forced alignment).
+
+        Parameters
+        ----------
+        audio, sample_rate
+            As for `transcribe`.
+        text : str
+            The text itself, as people write it. It need not match the speech exactly.
+
+        Returns
+        -------
+        Transcript
+            One word for each token of the text, with its phones. A word that was not spoken has no times.
+
+        Examples
+        --------
+        >>> result = load().align("sample_audio/weather.wav", "It was raining when we left the house this morning.")
+        >>> [phone.phone for phone in result.words[2].phones]
+        ['R', 'EY1', 'N', 'IH0', 'NG']
+        """
+        require(isinstance(text, str), "Give the text itself, as a string.")
         with workers():
-            return _only(self._aligner.align_speaker([replace(source_of(audio, sample_rate), text=text)]))
+            return run_one(self._aligner, replace(source_of(audio, sample_rate), text=text))
 
     def align_corpus(self, corpus: Iterable[Utterance]) -> Results:
-        return by_speaker(self._aligner.align_speaker, _listed(corpus), "Aligning")
+        """Align each utterance with its `text`, on all cores. Yields a Transcript or a Problem for each."""
+        return run_corpus(self._aligner, _listed(corpus), "Aligning")
 
     def spot(
         self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0
     ) -> Transcript:
-        """Each time a keyword is said. `false_alarms` is how many an hour are bearable for each keyword."""
+        """Find each time that a keyword is said.
+
+        Parameters
+        ----------
+        audio, sample_rate
+            As for `transcribe`.
+        keywords : sequence of str
+            Words or phrases, known to the model or not.
+        false_alarms : float
+            How many an hour are bearable, for each keyword. More finds more.
+
+        Returns
+        -------
+        Transcript
+            Its words are the keywords that were found.
+        """
         wanted, spotter = self._spotter(keywords, false_alarms)
         with workers():
-            return wanted.found_in(_only(spotter.transcribe_speaker([source_of(audio, sample_rate)])))
+            return wanted.found_in(run_one(spotter, source_of(audio, sample_rate)))
 
     def spot_corpus(self, corpus: Iterable[Utterance], keywords: Sequence[str], false_alarms: float = 1.0) -> Results:
+        """Run `spot` on each utterance, on all cores. Yields a Transcript or a Problem for each."""
         wanted, spotter = self._spotter(keywords, false_alarms)
-        results = by_speaker(spotter.transcribe_speaker, _listed(corpus), "Spotting")
+        results = run_corpus(spotter, _listed(corpus), "Spotting")
         return (result if isinstance(result, Problem) else wanted.found_in(result) for result in results)
 
     @property
     def transcriber(self) -> Transcriber:
+        """The grammar, the words and the settings as they are now, in a form that never changes."""
         if self._grammar_decoder is None:
-            return Transcriber(self._passes(self._dictation_decoder))
-        return Transcriber(self._passes(self._grammar_decoder), self.grammar, self._rival if self.reject else None)
-
-    @cached_property
-    def _dictation_decoder(self) -> Decoder:
-        return self._dictation.with_words(self._own_words) if self._own_words else self._dictation.decoder
-
-    @cached_property
-    def _rival(self) -> Rival:
-        return Rival.of(self.model, self._dictation.decoder)
+            return self._transcriber(self._engine.decoder if self.model.added_words is None else self._with_added_words)
+        background = BackgroundModel.of(self.model, self._engine.decoder) if self.reject else None
+        return replace(self._transcriber(self._grammar_decoder), grammar=self.grammar, background=background)
 
     @property
-    def _aligner(self) -> "Aligner":
-        from asrkit.recognition.alignment.aligner import Aligner
+    def _with_added_words(self) -> Decoder:
+        self._extended_decoder = self._extended_decoder or with_added_words(self._engine.decoder, self.model)
+        return self._extended_decoder
 
-        return Aligner(self.model, self._own_words)
+    @property
+    def _aligner(self) -> Job:
+        from asrkit.alignment.aligner import Aligner
 
-    def _passes(self, decoder: Decoder) -> Passes:
-        return Passes(self.model, decoder, self.beams)
+        return Aligner(self.model.for_alignment)
+
+    def _transcriber(self, decoder: Decoder) -> Transcriber:
+        return Transcriber(Passes.of(self.model, decoder, self.beams), self.model.calibration)
 
     def _spotter(self, phrases: Sequence[str], false_alarms: float) -> tuple[Keywords, Transcriber]:
-        keywords = Keywords(self.model, phrases, false_alarms, self._own_words)
-        decoder = self._dictation.with_words(self._own_words).extended(keywords.entries, keywords.cost)
-        return keywords, Transcriber(self._passes(decoder), keep_lattices=False)
+        keywords = Keywords(self.model, phrases, false_alarms)
+        decoder = self._with_added_words.extended(keywords.entries, keywords.cost)
+        return keywords, replace(self._transcriber(decoder), keep_lattices=False)
 
 
 def _listed(corpus: Iterable[Utterance]) -> list[Utterance]:
-    require(not isinstance(corpus, str | PathLike), "utterances, such as those of asrkit.read_corpus(path)")
+    require(not isinstance(corpus, str | PathLike), "Give utterances, such as those of asrkit.read_corpus(path).")
     return list(corpus)
-
-
-def _only(results: Sequence[Transcript | Problem]) -> Transcript:
-    if isinstance(results[0], Problem):
-        raise AsrkitError(results[0].reason)
-    return results[0]

@@ -1,27 +1,17 @@
-"""What can be listened to, and how a corpus is shared out among workers."""
+"""What can be recognised or aligned: an utterance of a corpus, a file, or an array of samples."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from asrkit._core.parallel import parallel_map
-from asrkit.audio import as_samples
-from asrkit.corpus import Problem, Utterance
-from asrkit.errors import AsrkitError
-from asrkit.features import Mfcc
-from asrkit.recognition.passages import Passage, passages
+from asrkit.audio import as_samples, separate_channels, separate_channels_of
+from asrkit.corpus import Utterance
+from asrkit.errors import UsageError
 from asrkit.transcript import Transcript
 
-Result = TypeVar("Result")
-
-UTTERANCES_TOGETHER = 80
-"""At most this many share a transform. More would add memory, and no accuracy."""
 _BLOCK_SAMPLES = 1 << 18
 
 
@@ -32,12 +22,12 @@ class Samples:
     samples: np.ndarray
     sample_rate: int
     text: str | None = None
-    id = recording = speaker = ""
+    channel: int | None = None
+    id = recording = speaker = channel_label = ""
     start = 0.0
-    channel = None
 
     def blocks(self, sample_rate: int) -> Iterator[np.ndarray]:
-        samples = as_samples(self.samples, self.sample_rate, sample_rate)
+        samples = as_samples(self.samples, self.sample_rate, sample_rate, self.channel)
         return (samples[first : first + _BLOCK_SAMPLES] for first in range(0, len(samples), _BLOCK_SAMPLES))
 
 
@@ -46,57 +36,26 @@ Audio = str | PathLike[str] | np.ndarray | Utterance
 
 
 def source_of(audio: Audio, sample_rate: int | None) -> Source:
-    if isinstance(audio, Utterance):
-        return audio
-    if isinstance(audio, str | PathLike):
-        return Utterance(Path(audio).stem, Path(audio), speaker="")
-    if sample_rate is None:
-        raise AsrkitError("an array of samples needs its sample_rate")
-    return Samples(np.asarray(audio), sample_rate)
+    """Turn what a user gives as audio into a source."""
+    if not isinstance(audio, Utterance | str | PathLike):
+        if sample_rate is None:
+            raise UsageError("An array of samples needs its sample_rate.")
+        return Samples(np.asarray(audio), sample_rate)
+    return audio if isinstance(audio, Utterance) else Utterance(Path(audio).stem, Path(audio), speaker="")
 
 
-def short_ones_together(
-    sources: Sequence[Source],
-    mfcc: Mfcc,
-    together: Callable[[list[Source], list[Passage]], Iterable[Transcript | Problem]],
-    long: Callable[[Source, Iterator[Passage]], Transcript | Problem],
-) -> list[Transcript | Problem]:
-    """A result for each of one speaker's sources. Those of one passage go to `together`, to share adaptation."""
-    results: dict[int, Transcript | Problem] = {}
-    short: dict[int, Passage] = {}
-    for number, source in enumerate(sources):
-        try:
-            cut = passages(source.blocks(mfcc.sample_rate), mfcc)
-            opening = list(islice(cut, 2))
-            if len(opening) == 1:
-                short[number] = opening[0]
-            else:
-                results[number] = long(source, chain(opening, cut))
-        except (AsrkitError, OSError) as error:
-            results[number] = Problem(source.id, str(error))
-    if short:
-        results.update(zip(short, together([sources[number] for number in short], list(short.values())), strict=True))
-    return [results[number] for number in range(len(sources))]
+def channels_to_separate(source: Source) -> tuple[int, ...]:
+    """Return the channels that hold different speech, or none if one was chosen or their mix will do."""
+    if source.channel is not None:
+        return ()
+    if isinstance(source, Samples):
+        return separate_channels_of(source.samples, source.sample_rate)
+    return separate_channels(source.path, source.start, source.end)
 
 
-def by_speaker(
-    work: Callable[[list[Utterance]], list[Result]], utterances: Sequence[Utterance], label: str
-) -> Iterator[Result]:
-    """Give `work` one speaker's utterances at a time, and yield its results in the utterances' order."""
-    speakers: dict[str, list[int]] = {}
-    for number, utterance in enumerate(utterances):
-        speakers.setdefault(utterance.speaker, []).append(number)
-    batches = sorted(
-        batch.tolist()
-        for numbers in speakers.values()
-        for batch in np.array_split(numbers, -(-len(numbers) // UTTERANCES_TOGETHER))
+def transcript_of(source: Source, seconds: float) -> Transcript:
+    """Return a transcript with no words yet, which says what was heard and for how long."""
+    span = source.start, source.start + seconds
+    return Transcript(
+        source.id, (), *span, source.recording, source.speaker, channel=source.channel, channel_label=source.channel_label
     )
-    waiting: dict[int, Result] = {}
-    due = 0
-    with threadpool_limits(1):
-        results = parallel_map(work, [[utterances[number] for number in batch] for batch in batches], label)
-        for batch, done in zip(batches, results, strict=True):
-            waiting.update(zip(batch, done, strict=True))
-            while due in waiting:
-                yield waiting.pop(due)
-                due += 1

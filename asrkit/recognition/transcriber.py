@@ -1,4 +1,4 @@
-"""From one speaker's recordings to their transcripts."""
+"""From the segments of recordings to transcripts: decode, verify, and choose the words."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,76 +6,85 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from asrkit._core.parallel import parallel_map
-from asrkit.corpus import Problem
+from asrkit.acoustic_model import AcousticModel, Speech
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lattice import Lattice
-from asrkit.recognition.passages import Passage
-from asrkit.recognition.passes import Passes, Speech
-from asrkit.recognition.rejection import Rival, is_noise
-from asrkit.recognition.sources import Source, short_ones_together
+from asrkit.lattice.calibration import Calibration
+from asrkit.recognition.passes import Passes
+from asrkit.recognition.segmentation import Excerpt, Segment
+from asrkit.recognition.sources import Source, transcript_of
+from asrkit.recognition.verification import BackgroundModel, is_noise
 from asrkit.transcript import Transcript
 
 
 @dataclass(frozen=True)
 class Transcriber:
+    """The job of recognition, for the loop in `recordings.py`. It never changes, so threads can share one."""
+
     passes: Passes
+    calibration: Calibration
     grammar: Grammar | None = None
-    rival: Rival | None = None
-    """What a grammar's phrase has to stand up to, if speech outside the grammar is to be rejected."""
+    background: BackgroundModel | None = None
+    """What a grammar's phrase is compared with, if speech outside the grammar is to be rejected."""
     rescoring: LanguageModel | None = None
     keep_lattices: bool = True
 
-    def transcribe_speaker(self, sources: Sequence[Source]) -> list[Transcript | Problem]:
-        return short_ones_together(sources, self.passes.model.front_end.mfcc, self._short, self._long)
+    separates_channels = True
 
-    def _short(self, sources: list[Source], together: list[Passage]) -> Iterable[Transcript]:
-        return map(_joined, sources, self._parts(together))
+    @property
+    def acoustic(self) -> AcousticModel:
+        return self.passes.acoustic
 
-    def _long(self, source: Source, passages: Iterator[Passage]) -> Transcript:
-        """A long recording may change speaker, so each of its passages is adapted alone."""
-        results = parallel_map(self._parts, ([passage] for passage in passages), source.id)
-        return _joined(source, [part for (parts,) in results for part in parts])
+    def short(self, sources: list[Source], segments: list[Segment]) -> Iterable[Transcript]:
+        return map(_joined, sources, self._transcribe(segments))
 
-    def _parts(self, together: list[Passage]) -> list[list[Transcript]]:
-        """Of each passage."""
-        speech, starts = Speech.of_speaker(self.passes.model, together), [passage.start for passage in together]
-        if self.rival:  # adapting to a grammar's phrase would make any speech sound like it
-            adapted = self.rival.passes.adapted(speech)
-            found = [self._commands(self.rival, *each) for each in zip(starts, speech, adapted, strict=True)]
+    def long(self, source: Source, excerpts: Iterator[Excerpt]) -> Transcript:
+        """A long recording may change speaker, so each of its segments is adapted alone."""
+        return _joined(source, [part for parts in parallel_map(self._alone, excerpts, source.id) for part in parts])
+
+    def _alone(self, excerpt: Excerpt) -> list[Transcript]:
+        return self._transcribe([Segment.of(excerpt, self.acoustic.front_end)])[0]
+
+    def _transcribe(self, segments: list[Segment]) -> list[list[Transcript]]:
+        """Return the parts of each segment's transcript. Only a series of commands has more than one."""
+        speech, starts = self.acoustic.speech([each.frames for each in segments]), [each.start for each in segments]
+        if self.background:  # Adapting to a grammar's phrase would make any speech sound like it.
+            adapted = self.background.passes.adapted(speech)
+            found = [self._commands(self.background, *each) for each in zip(starts, speech, adapted, strict=True)]
         else:
             heard = zip(self.passes.decode(speech), starts, speech, strict=True)
             found = [[self.read(lattice, start, self.rejects(lattice, each, each))] for lattice, start, each in heard]
-        return [[*parts[:-1], replace(parts[-1], end=each.end)] for parts, each in zip(found, together, strict=True)]
+        return [[*parts[:-1], replace(parts[-1], end=each.end)] for parts, each in zip(found, segments, strict=True)]
 
-    def _commands(self, rival: Rival, start: float, unadapted: Speech, adapted: Speech) -> list[Transcript]:
-        """The whole as one phrase or, failing that, a phrase between each two long pauses."""
+    def _commands(self, model: BackgroundModel, start: float, unadapted: Speech, adapted: Speech) -> list[Transcript]:
+        """Recognise the whole as one phrase or, failing that, a phrase between each two long pauses."""
 
-        def phrase(frames: slice, free: Lattice | None = None) -> Transcript:
+        def phrase(frames: slice, background: Lattice | None = None) -> Transcript:
             part = adapted.part(frames)
             lattice = self.passes.search(part)
-            rejected = self.rejects(lattice, unadapted.part(frames), part, free)
-            return self.read(lattice, start + frames.start * self.passes.model.frame_seconds, rejected)
+            rejected = self.rejects(lattice, unadapted.part(frames), part, background)
+            return self.read(lattice, start + frames.start * self.acoustic.frame_seconds, rejected)
 
-        free = rival.passes.search(adapted)
-        whole, pieces = phrase(slice(0, len(adapted.features)), free), rival.between_pauses(free)
+        background = model.passes.search(adapted)
+        whole, pieces = phrase(slice(0, len(adapted)), background), model.between_pauses(background)
         return [whole] if whole.words or len(pieces) == 1 else list(map(phrase, pieces))
 
-    def rejects(self, lattice: Lattice, unadapted: Speech, adapted: Speech, free: Lattice | None = None) -> bool:
-        """Whether its words are noise, or a phrase that the rival beats. `free` is as in `Rival.concedes`."""
-        if self.rival is None:  # then a grammar gives its closest phrase to anything
+    def rejects(self, lattice: Lattice, unadapted: Speech, adapted: Speech, background: Lattice | None = None) -> bool:
+        """Whether the lattice's words are noise, or a phrase that was not said."""
+        if self.background is None:  # Without rejection, a grammar gives its closest phrase to anything.
             return not self.grammar and is_noise(self.passes, lattice, unadapted)
-        return is_noise(self.passes, lattice, unadapted) or not self.rival.concedes(lattice, adapted, free)
+        return is_noise(self.passes, lattice, unadapted) or not self.background.accepts(lattice, adapted, background)
 
     def read(self, lattice: Lattice, start: float = 0.0, rejected: bool = False) -> Transcript:
-        """The words of a lattice whose first frame is at `start`."""
+        """Choose the words of a lattice whose first frame is at `start` seconds."""
         lattice = lattice.shifted(start)
         if self.rescoring is not None:
             lattice = lattice.rescored(self.rescoring)
         if rejected or (self.grammar and not lattice.complete):
             words = []
-        else:  # a consensus might not be a phrase of the grammar
+        else:  # A consensus might not be a phrase of the grammar.
             words = lattice.best_path() if self.grammar else lattice.consensus()
-        confidences = self.passes.model.calibration(np.array([word.confidence for word in words], float)).tolist()
+        confidences = self.calibration(np.array([word.confidence for word in words], float)).tolist()
         return Transcript(
             "",
             tuple(replace(word, confidence=each) for word, each in zip(words, confidences, strict=True)),
@@ -87,14 +96,9 @@ class Transcriber:
 
 
 def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:
-    return Transcript(
-        source.id,
-        tuple(word.shifted(source.start) for part in parts for word in part.words),
-        source.start,
-        source.start + parts[-1].end,
-        source.recording,
-        source.speaker,
+    return replace(
+        transcript_of(source, parts[-1].end),
+        words=tuple(word.shifted(source.start) for part in parts for word in part.words),
         tags=tuple(tag for part in parts for tag in part.tags),
         lattice=parts[0].lattice and Lattice.chain([part.lattice for part in parts]).shifted(source.start),
-        channel=source.channel,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from asrkit.errors import require
-from asrkit.scorers.gmm import GmmScorer
+from asrkit.gmm.scorer import MixtureScorer
 from asrkit.scorers.protocol import StateScorer
 
 
@@ -38,7 +38,7 @@ class ScaledScorer:
 class FusedScorer:
     """(1 − weight) · the GMM's log-likelihoods + weight · the other's."""
 
-    gmm: GmmScorer
+    gmm: MixtureScorer
     other: StateScorer
     weight: float
 
@@ -62,14 +62,3 @@ class FusedScorer:
         scores *= 1 - self.weight
         scores += self.weight * self.other.log_likelihoods(features)
         return scores
-
-
-def gmm_in(scorer: StateScorer) -> GmmScorer | None:
-    if isinstance(scorer, FusedScorer):
-        return scorer.gmm
-    return scorer if isinstance(scorer, GmmScorer) else None
-
-
-def with_gmm(scorer: StateScorer, gmm: GmmScorer) -> StateScorer:
-    """With another GMM in the place of `gmm_in(scorer)`."""
-    return replace(scorer, gmm=gmm) if isinstance(scorer, FusedScorer) else gmm

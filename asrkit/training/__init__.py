@@ -1,1 +1,1 @@
-"""From transcribed speech to a model."""
+"""Training a GMM-HMM. `recipe` runs the `stages`, and each of those runs `baum_welch`."""

@@ -17,33 +17,38 @@ _MARKER = "asrkit-work-folder"
 
 @contextmanager
 def work_folder(path: str | Path | None) -> Iterator[Path]:
-    """A temporary folder, or the one named. If the work fails, that one keeps its checkpoints."""
+    """Yield a temporary folder, or the one named, which keeps its checkpoints if the work fails."""
     if path is None:
         with tempfile.TemporaryDirectory(prefix="asrkit-", ignore_cleanup_errors=True) as temporary:
             yield Path(temporary)
         return
     folder = Path(path).absolute()
     if folder.exists() and not (folder / _MARKER).exists() and (folder.is_file() or any(folder.iterdir())):
-        raise AsrkitError("is needed as a work folder, but holds something else; move it away", folder)
+        raise AsrkitError("This is needed as a work folder, but holds something else. Move it away.", folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).touch()
-    with lock(folder / _MARKER, wait=False) as free:
-        if not free:
-            raise AsrkitError("another run is working here; wait for it to end, or choose another output", folder)
-        shutil.rmtree(folder / "speech", ignore_errors=True)
-        try:
-            yield folder
-        finally:
+    is_ours = False
+    try:
+        with lock(folder, wait=False) as is_ours:
+            if not is_ours:
+                raise AsrkitError("Another run is working here. Wait for it to end, or choose another output.", folder)
             shutil.rmtree(folder / "speech", ignore_errors=True)
+            try:
+                yield folder
+            finally:
+                shutil.rmtree(folder / "speech", ignore_errors=True)
+    finally:
+        if is_ours:
             _remove_if_empty(folder)
 
 
 def remove_work_folder(folder: Path) -> None:
-    """Once the model is safely saved, unless another run has begun there."""
-    with suppress(FileNotFoundError, NotADirectoryError), lock(folder / _MARKER, wait=False) as free:
-        if free:
-            shutil.rmtree(folder / "checkpoints", ignore_errors=True)
-            _remove_if_empty(folder)
+    """Remove the checkpoints once the model is safely saved, unless another run has begun there."""
+    if (folder / _MARKER).exists():
+        with lock(folder, wait=False) as is_ours:
+            if is_ours:
+                shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+        _remove_if_empty(folder)
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -61,7 +66,7 @@ class Checkpoints:
     """The digest of all that training depends on."""
 
     def latest(self, stages: list[str]) -> tuple[int, Model | None]:
-        """How many of the stages are done, and the model after them."""
+        """Return how many of the stages are done, and the model after them."""
         for done in range(len(stages), 0, -1):
             with suppress(AsrkitError):
                 model = Model.load(self._path(stages[done - 1]))
@@ -72,7 +77,7 @@ class Checkpoints:
         return 0, None
 
     def save(self, stage: str, model: Model) -> None:
-        """Only now do other checkpoints go, so a mistyped command can be stopped without loss."""
+        """Save a checkpoint. Others are removed only now, so a mistyped command can be stopped without loss."""
         model.save(self._path(stage))
         for earlier in set((self.folder / "checkpoints").iterdir()) - {self._path(stage)}:
             shutil.rmtree(earlier)

@@ -1,10 +1,16 @@
-"""Boosted maximum mutual information (Povey and others, 2008).
+"""Boosted maximum mutual information (MMI) training (Povey and others, 2008).
 
-Maximum likelihood learns only from the right words. MMI also moves each Gaussian away from the frames that
-it wins for the wrong ones, which a lattice made with a weak language model lists. Paths are boosted by
-their phone errors, which asks for a wider margin from worse mistakes. The update is extended Baum-Welch:
+Maximum likelihood learns only from the right words. MMI maximises their posterior probability:
 
-    μ' = (Σγx of the transcripts − Σγx of the lattices + D μ) / (Σγ − Σγ + D)
+    F = Σ_utterances log ( p(x | transcript)^κ P(transcript) / Σ_w p(x | w)^κ P(w) exp(b · errors(w)) )
+
+The numerator is the transcript. The denominator sums over all word sequences w, which a lattice made with a weak
+language model stands in for. Boosting each path by its phone errors asks for a wider margin from worse mistakes.
+
+So each Gaussian moves towards the frames that the numerator gives it, and away from those that the denominator does.
+The update is extended Baum-Welch, in which D keeps the step small and the variances positive:
+
+    μ' = (Σγ_num x − Σγ_den x + D μ) / (Σγ_num − Σγ_den + D),        D = E Σγ_den + τ
 """
 
 from collections import Counter
@@ -24,40 +30,42 @@ from asrkit.lattice.lattice import ARC_FIELDS
 from asrkit.lattice.states import align_arcs
 from asrkit.lexicon import Lexicon
 from asrkit.model import Iteration, Model
-from asrkit.scorers import gmm_update
-from asrkit.scorers.gmm import GmmScorer
-from asrkit.scorers.gmm_statistics import GmmStatistics, accumulate
-from asrkit.scorers.posteriors import Posteriors
+from asrkit.gmm import update as gmm_update
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.statistics import GmmStatistics, accumulate
+from asrkit.gmm.posteriors import Posteriors
 from asrkit.scorers.protocol import score_blocks
 from asrkit.search import Beams, Decoder
-from asrkit.training.shard import Shard
+from asrkit.training.data.shard import Shard
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
-from asrkit.training.transcripts import sentence_of
+from asrkit.training.data.transcripts import sentence_of
 
 ITERATIONS = 3
 BOOST = 0.1
-"""Taken off a path's cost for each frame of a wrong phone."""
+"""b above: it is taken off a path's cost for each frame of a wrong phone."""
 FLATTENING = 1.3
-"""Times the LM weight. The model knows the training speech too well, so its rivals are given a better chance."""
+"""1 / κ is this many times the LM weight. The model knows its training speech too well, and this helps rival words."""
 SHARPENING, SHARPENING_FRAMES = 1.25, 1_500_000
 """MMI widens the gaps between acoustic scores. Given that many frames, the best LM weight rises by about this much."""
-STEADINESS, STEADY_FRAMES = 2.0, 50.0
-"""D is STEADINESS times a Gaussian's wrongly won frames, plus STEADY_FRAMES."""
+E, SMOOTHING_FRAMES = 2.0, 50.0
+"""E and τ above."""
 LATTICE_BEAMS = Beams(beam=9.0, most_tokens=2500, lattice=8.0)
 _LEAST_POSTERIOR = 1e-3
 
 
 @dataclass(frozen=True)
 class MmiStatistics(Additive):
-    right: GmmStatistics
-    """Where the transcripts hold a state more than the lattices do."""
-    wrong: GmmStatistics
+    """What the numerator and the denominator agree on has been cancelled from both."""
+
+    numerator: GmmStatistics
+    denominator: GmmStatistics
     frame_accuracy: float
 
 
 def boosted_mmi(model: Model, speech: TrainingSpeech, size: Size) -> Model:
-    speech.meet(model)
+    """Train the model's GMM discriminatively. Its size stays as it is."""
+    speech.realign(model)
     lexicon = _write_lattices(model, speech)
     for _ in progress(range(ITERATIONS), "mmi"):
         model = _iteration(model, speech, lexicon)
@@ -72,7 +80,7 @@ def _flattened(model: Model) -> Weights:
 def _write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
     """Decode the training speech with a unigram model of its words. Returns the lattices' lexicon."""
     counts = Counter(
-        word for shard in speech.shards for take in shard.takes for word in sentence_of(take.script, model.lexicon)
+        word for shard in speech.shards for utterance in shard.utterances for word in sentence_of(utterance.script, model.lexicon)
     )
     unigrams = unigram_model(counts)
     decoder = Decoder.build(model.phones, model.lexicon_of(counts), unigrams)
@@ -81,8 +89,8 @@ def _write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
     return decoder.lexicon
 
 
-def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer, weights: Weights) -> None:
-    """One lattice for the whole shard, with its times in frames."""
+def _write_lattice(shard: Shard, decoder: Decoder, gmm: MixtureScorer, weights: Weights) -> None:
+    """Write one denominator lattice for the whole shard, with its times in frames."""
     features, parts = shard.features, []
     for frames in shard.utterance_frames():
         part = decoder.decode(score_blocks(gmm, features[frames]), weights, LATTICE_BEAMS, frame_seconds=1)
@@ -95,13 +103,14 @@ def _write_lattice(shard: Shard, decoder: Decoder, gmm: GmmScorer, weights: Weig
 def _iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
     speech.align(model, viterbi=True)
     statistics = speech.sum(
-        "MMI", _statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon, weights=_flattened(model)
+        "MMI", mmi_statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon, weights=_flattened(model)
     )
     point = Iteration("mmi", len(model.gmm.weights), statistics.frame_accuracy / speech.frame_count)
-    return replace(model, scorer=extended_baum_welch(model.gmm, statistics), history=(*model.history, point))
+    return replace(model.with_acoustic(scorer=extended_baum_welch(model.gmm, statistics)), history=(*model.history, point))
 
 
-def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon, weights: Weights) -> MmiStatistics:
+def mmi_statistics(shard: Shard, phones: PhoneSet, gmm: MixtureScorer, lexicon: Lexicon, weights: Weights) -> MmiStatistics:
+    """Accumulate over a shard, whose alignment is the numerator and whose lattice is the denominator."""
     from scipy.sparse import csr_array
 
     features, aligned = shard.features, shard.alignment.tied(phones.tree)
@@ -121,30 +130,31 @@ def _statistics(shard: Shard, phones: PhoneSet, gmm: GmmScorer, lexicon: Lexicon
 
     # What both agree on cancels, which leaves little to accumulate and steadies the update.
     kept, shape = (shares > _LEAST_POSTERIOR) & usable[frames], (len(features), gmm.state_count)
-    rivals = csr_array((shares[kept], (frames[kept], paths.states[kept])), shape)
-    truth = csr_array((rivals.sum(axis=1)[usable], (np.flatnonzero(usable), reference[usable])), shape)
-    difference = (truth - rivals).tocsc().tocoo()
+    in_lattice = csr_array((shares[kept], (frames[kept], paths.states[kept])), shape)
+    in_transcript = csr_array((in_lattice.sum(axis=1)[usable], (np.flatnonzero(usable), reference[usable])), shape)
+    difference = (in_transcript - in_lattice).tocsc().tocoo()
     signed = Posteriors(difference.row, difference.col, np.abs(difference.data))
-    right, wrong = (
+    numerator, denominator = (
         accumulate(gmm, features, signed.select(sign * difference.data > _LEAST_POSTERIOR)) for sign in (1, -1)
     )
-    return MmiStatistics(right, wrong, float(usable.sum() - wrong.counts.sum()))
+    return MmiStatistics(numerator, denominator, float(usable.sum() - denominator.counts.sum()))
 
 
-def extended_baum_welch(gmm: GmmScorer, statistics: MmiStatistics) -> GmmScorer:
-    right, wrong = statistics.right, statistics.wrong
+def extended_baum_welch(gmm: MixtureScorer, statistics: MmiStatistics) -> MixtureScorer:
+    """Return the GMM with the means above, and with variances that are updated in the same way."""
+    numerator, denominator = statistics.numerator, statistics.denominator
     means, variances = gmm.means.astype(np.float64), gmm.variances.astype(np.float64)
     # The differences, about the old means and in units of the old deviations.
-    counts, sums = (right.counts - wrong.counts)[:, None], right.sums - wrong.sums
+    counts, sums = (numerator.counts - denominator.counts)[:, None], numerator.sums - denominator.sums
     firsts = (sums - counts * means) / np.sqrt(variances)
-    seconds = (right.squares - wrong.squares - 2 * means * sums + counts * means**2) / variances
+    seconds = (numerator.squares - denominator.squares - 2 * means * sums + counts * means**2) / variances
     # The new variance is positive where D exceeds the larger root of (seconds + D)(counts + D) = firsts².
     least = (np.sqrt((seconds - counts) ** 2 + 4 * firsts**2) - seconds - counts).max(axis=1) / 2
-    steadiness = (np.maximum(STEADINESS * wrong.counts, 2 * least) + STEADY_FRAMES)[:, None]
-    shifts = firsts / (counts + steadiness)
-    scales = (seconds + steadiness) / (counts + steadiness) - shifts**2
+    d = (np.maximum(E * denominator.counts, 2 * least) + SMOOTHING_FRAMES)[:, None]
+    shifts = firsts / (counts + d)
+    scales = (seconds + d) / (counts + d) - shifts**2
     return replace(
         gmm,
         means=(means + shifts * np.sqrt(variances)).astype(np.float32),
-        variances=gmm_update.floored(variances * scales, gmm.weights).astype(np.float32),
+        covariances=gmm_update.floored(variances * scales, gmm.weights).astype(np.float32),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from asrkit.hmm.word_graph import PAUSE
 from asrkit.lexicon import Lexicon
-from asrkit.training.shard import Shard
+from asrkit.training.data.shard import Shard
 from asrkit.training.speech import TrainingSpeech
 
 SMOOTHING = 2.0
@@ -17,7 +17,7 @@ preference does the commoner word win."""
 
 
 def with_probabilities(lexicon: Lexicon, speech: TrainingSpeech) -> Lexicon:
-    """From the last alignment."""
+    """Return the lexicon with the probabilities that the last alignment shows."""
     counts = speech.sum("Pronunciations", _counts, pause_after=np.zeros(len(lexicon.word_of)))
     sounds = _homophones(lexicon)
     own_uses = counts[0]
@@ -36,14 +36,14 @@ def with_probabilities(lexicon: Lexicon, speech: TrainingSpeech) -> Lexicon:
 
 
 def _homophones(lexicon: Lexicon) -> np.ndarray:
-    """A number for each pronunciation, the same for those with the same phones."""
+    """Return a number for each pronunciation, the same for those with the same phones."""
     numbers: dict[bytes, int] = {}
     spelled, bounds = lexicon.phones.tobytes(), (lexicon.phone_offsets * lexicon.phones.itemsize).tolist()
     return np.array([numbers.setdefault(spelled[first:end], len(numbers)) for first, end in pairwise(bounds)])
 
 
 def _counts(shard: Shard, pause_after: np.ndarray) -> np.ndarray:
-    """For each pronunciation: uses, pauses after, pauses before, and pauses before that `pause_after` predicts."""
+    """Count, for each pronunciation, its uses, pauses after, pauses before, and pauses before that `pause_after` predicts."""
     graph, counts = shard.word_graph, shard.read("arc_counts")
     spoken = graph.pronunciations != PAUSE
     places = graph.finals.max() // 2 + 1

@@ -1,7 +1,12 @@
-"""Growing the trees that tie contexts to states.
+"""Decision-tree state tying (Young, Odell and Woodland, 1994).
 
-Each leaf is modelled by one Gaussian, and the split that raises the likelihood most is made first. The
-questions are sets of phones that sound alike, found by clustering, so no phonetics is needed.
+A phone sounds different beside different neighbours, but most triphones are too rare to train alone. So all contexts
+of one state of one phone start in one leaf, and leaves are split by questions such as "is the left phone a nasal?".
+The contexts in a leaf share a tied state, and the tree also finds one for contexts that training never saw.
+
+Each leaf is modelled by one Gaussian, so n frames with variances σ² have the log-likelihood −(n / 2) Σ_d log σ_d², up to
+a constant. The split that raises that most is made first. The questions are sets of phones that sound alike, which
+are found by clustering, so no knowledge of phonetics is needed.
 """
 
 import heapq
@@ -13,9 +18,9 @@ import numpy as np
 from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, field
 from asrkit.hmm.phone_set import base_groups, base_name
 from asrkit.hmm.tree import Tree
-from asrkit.scorers.gmm import GmmScorer
-from asrkit.scorers.gmm_update import floored
-from asrkit.training.shard import Alignment
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.update import floored
+from asrkit.training.data.shard import Alignment
 
 FEWEST_FRAMES = 60.0
 LEAST_GAIN = 250.0
@@ -50,12 +55,12 @@ class ContextStatistics:
         moments[rows[len(self.contexts) :]] += other.moments
         return ContextStatistics(contexts, moments)
 
-    def gaussians(self, tree: Tree) -> GmmScorer:
-        """One for each state. A state without frames gets the Gaussian of all of them."""
+    def gaussians(self, tree: Tree) -> MixtureScorer:
+        """Return one Gaussian for each state. A state without frames gets the Gaussian of all of them."""
         moments = _sum_rows(self.moments, tree.states(self.contexts), tree.state_count)
         counts = moments[:, 0].copy()
         means, variances = _gaussians(moments + moments.sum(axis=0) / counts.sum())
-        return GmmScorer.single(means, floored(variances, counts))
+        return MixtureScorer.single(means, floored(variances, counts))
 
 
 def _gaussians(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,12 +70,12 @@ def _gaussians(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _log_likelihoods(moments: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """Up to a constant for each frame."""
+    """Return the log-likelihood of each leaf, up to a constant for each frame."""
     return -0.5 * moments[..., 0] * np.log(np.maximum(_gaussians(moments)[1], floor), dtype=np.float32).sum(axis=-1)
 
 
 def _phone_questions(statistics: ContextStatistics, names: tuple[str, ...], parts: tuple[int, ...]) -> np.ndarray:
-    """(questions, phones): each cluster in a hierarchy of the phones by each of those states, and each stress."""
+    """Return sets of phones: single ones, those with one stress or tone, and clusters by the sound of those states."""
     from scipy.cluster.hierarchy import linkage
 
     groups, overall = base_groups(names), statistics.moments.sum(axis=0)
@@ -105,7 +110,7 @@ class _Grower:
         self.moments, width = statistics.moments, max(len(names), ALONE + 1)
         self.values = {which: field(statistics.contexts, which) for which in (LEFT, CENTRE, RIGHT, POSITION)}
         self.floor = 0.01 * np.maximum(_gaussians(self.moments.sum(axis=0))[1], 1e-4)
-        # A phone hears the end of its left neighbour, and the beginning of its right one.
+        # A phone is shaped by the end of its left neighbour, and by the beginning of its right one.
         states = tuple(range(states_per_phone))
         parts = {LEFT: states[-2:], CENTRE: (), RIGHT: states[:2]}
         self.questions = {

@@ -14,10 +14,10 @@ from asrkit.features import add_deltas
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import StateGraph
-from asrkit.scorers.gmm import GmmScorer
-from asrkit.scorers.gmm_statistics import accumulate
-from asrkit.scorers.gmm_update import update
-from asrkit.scorers.posteriors import Posteriors
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.statistics import accumulate
+from asrkit.gmm.update import update
+from asrkit.gmm.posteriors import Posteriors
 
 RATE = 16000
 
@@ -66,7 +66,7 @@ def baum_welch(corpus, states=15, gaussians=8):
     variances = np.tile(frames.var(axis=0), (len(means), 1))
     initial, transitions = np.eye(states)[0], 0.9 * np.eye(states) + 0.1 * np.eye(states, k=1)
     transitions[-1, -1] = 1
-    gmm = GmmScorer(np.arange(states + 1) * gaussians, weights, means, variances)
+    gmm = MixtureScorer(np.arange(states + 1) * gaussians, weights, means, variances)
     hmm = StateGraph.from_matrix(initial, transitions)
 
     def iteration():

@@ -20,10 +20,10 @@ from asrkit._core.parallel import parallel_map
 from asrkit._core.ragged import offsets_of
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layered import LayeredScorer
-from asrkit.scorers.posteriors import Posteriors
-from asrkit.scorers.softmax import improve_layers, train_layers
-from asrkit.training.inputs import spliced
-from asrkit.transforms import fmllr
+from asrkit.gmm.posteriors import Posteriors
+from asrkit.estimators.softmax import improve_layers, train_layers
+from asrkit.estimators.inputs import spliced
+from asrkit.adaptation import fmllr
 
 
 class Lesson(NamedTuple):

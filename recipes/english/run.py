@@ -94,7 +94,7 @@ def with_network(model, corpus, noises):
     with asrkit.aligned_speech(corpus, model, hold_out=False, copies=False) as speech:
         scorer = network.network(speech, corpus, noises)
         fused = asrkit.with_scorer(speech, scorer, fuse=True).scorer
-    return replace(model, scorer=replace(fused, weight=NETWORK_WEIGHT))
+    return model.with_acoustic(scorer=replace(fused, weight=NETWORK_WEIGHT))
 
 
 def with_guesses(model):

@@ -6,7 +6,7 @@ import soundfile
 import soxr
 
 import asrkit
-from asrkit.recognition.passages import WHOLE_SECONDS
+from asrkit.recognition.segmentation import WHOLE_SECONDS
 from asrkit.scorers.fusion import FusedScorer, ScaledScorer
 from tests.toys import RATE, WORDS, speak
 

@@ -9,14 +9,14 @@ from sklearn.neural_network import MLPClassifier
 
 from asrkit.errors import AsrkitError
 from asrkit.features import splice
-from asrkit.scorers.classifier import ClassifierScorer
-from asrkit.scorers.descent import backpropagated
+from asrkit.estimators.classifier_scorer import ClassifierScorer
+from asrkit.estimators.descent import backpropagated
 from asrkit.scorers.exemplars import activations
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer, through
 from asrkit.scorers.protocol import score_blocks
-from asrkit.scorers.softmax import best_scale, cross_entropy_gradient, train_layers
+from asrkit.estimators.softmax import best_scale, cross_entropy_gradient, train_layers
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def test_baum_welch_raises_the_likelihood(toy_model):
 
 
 def test_jobs_change_nothing(toy_corpus, toy_model, every_stage, monkeypatch):
-    monkeypatch.setattr("asrkit.training.sharding.SHARD_SECONDS", 40)
+    monkeypatch.setattr("asrkit.training.data.sharding.SHARD_SECONDS", 40)
     assert digest(asrkit.train(toy_corpus, jobs=1)) == digest(asrkit.train(toy_corpus, jobs=3))
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from asrkit.hmm.context import INTERNAL, pack
-from asrkit.scorers.gmm import GmmScorer
-from asrkit.scorers.gmm_statistics import GmmStatistics
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.statistics import GmmStatistics
 from asrkit.training.mmi import MmiStatistics, extended_baum_welch
 from asrkit.training.tying import ContextStatistics, grow_tree
 
@@ -29,7 +29,7 @@ def test_the_tree_finds_the_contexts_that_matter_and_extends_them_to_unseen_ones
 @pytest.mark.parametrize("seed", range(5))
 def test_extended_baum_welch_moves_towards_the_right_frames_and_stays_positive(seed):
     rng = np.random.default_rng(seed)
-    gmm = GmmScorer.single(rng.normal(size=(1, 3)), rng.uniform(0.5, 2, (1, 3)))
+    gmm = MixtureScorer.single(rng.normal(size=(1, 3)), rng.uniform(0.5, 2, (1, 3)))
     right, wrong = rng.normal(1, 0.3, (rng.integers(1, 300), 3)), rng.normal(-1, 3, (rng.integers(1, 300), 3))
     parts = (
         GmmStatistics(np.array([float(len(each))]), each.sum(0)[None], (each**2).sum(0)[None], 0.0)

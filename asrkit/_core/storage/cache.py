@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from platformdirs import user_cache_path
 
+from asrkit._core.storage.parts import Parts
 from asrkit._core.storage.records import load_record, save_record
 from asrkit.errors import AsrkitError
 
@@ -24,19 +25,19 @@ def file_digest(path: str | Path) -> str:
 
 
 def cached(key: str, types: Iterable[type], build: Callable[[], Record]) -> Record:
-    """The record kept under `key`, or else `build()`. A cache that is damaged or read-only costs only time."""
+    """Return the record kept under `key`, or else `build()`. A cache that is damaged or read-only costs only time."""
     root = Path(os.environ.get("ASRKIT_CACHE") or user_cache_path("asrkit"))
     entry = root / f"{key}.entry"
-    type_named = {kind.__name__: kind for kind in types}.__getitem__
+    parts = Parts.named(types)
     with suppress(AsrkitError, OSError):
-        record = load_record(entry, type_named)
+        record = load_record(entry, parts)
         with suppress(OSError):
             entry.touch()
         return record
     record = build()
     with suppress(AsrkitError, OSError):
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save_record(record, entry, type_named)
+        save_record(record, entry, parts)
         for stale in sorted(root.glob("*.entry"), key=os.path.getmtime)[:-KEPT_ENTRIES]:
             shutil.rmtree(stale)
     return record

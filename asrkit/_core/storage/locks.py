@@ -1,26 +1,26 @@
-"""Locks."""
+"""Letting the processes that write in one folder take turns."""
 
-import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+LOCK_FILE = ".lock"
 
 
 @contextmanager
-def lock(path: Path, wait: bool) -> Iterator[bool]:
-    """Lock a file or a folder, until the end or until the process dies. Gives False if another has it."""
-    if sys.platform == "win32":
-        yield True
-        return
-    import fcntl
+def lock(folder: Path, wait: bool) -> Iterator[bool]:
+    """Lock a folder until the block ends or the process dies. Yields False if another holds it and `wait` is off."""
+    from filelock import FileLock, Timeout
 
-    descriptor, free = os.open(path, os.O_RDONLY if path.is_dir() else os.O_WRONLY), True
+    held = FileLock(folder / LOCK_FILE)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except OSError as error:  # any other is from a file system that has no locks
-            free = not isinstance(error, BlockingIOError)
-        yield free
+        held.acquire(blocking=wait)
+    except Timeout:
+        yield False
+        return
+    try:
+        yield True
     finally:
-        os.close(descriptor)
+        with suppress(OSError):  # Windows cannot delete an open file, and there filelock deletes it afterwards.
+            (folder / LOCK_FILE).unlink()
+        held.release()

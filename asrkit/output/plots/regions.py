@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asrkit.corpus import Problem, Utterance
+from asrkit.features import Mfcc
 from asrkit.errors import AsrkitError, require
 from asrkit.output.plots.canvas import COLOURS, Figure, plain
 from asrkit.recognition.recognizer import Recognizer
 
 if TYPE_CHECKING:
-    from asrkit.scorers.mixture_classifier import GmmClassifier
+    from asrkit.gmm.classifier import GmmClassifier
 
 FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 300
 _GRID = 300
@@ -51,7 +52,7 @@ def plot_phone_regions(
     """The MFCCs at the middle of three or more aligned phones, in the plane that best tells them apart."""
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-    from asrkit.scorers.mixture_classifier import GmmClassifier
+    from asrkit.gmm.classifier import GmmClassifier
 
     known = recognizer.model.phones.names[1:]
     if len(set(phones)) < 3 or not set(phones) <= set(known):
@@ -66,7 +67,7 @@ def plot_phone_regions(
 
 
 def _examples(recognizer: Recognizer, corpus: Sequence[Utterance], phones: Sequence[str]) -> dict[str, list[Any]]:
-    mfcc = recognizer.model.front_end.mfcc
+    mfcc = Mfcc.default(recognizer.model.sample_rate)
     examples: dict[str, list[np.ndarray]] = {phone: [] for phone in phones}
     for utterance, result in zip(corpus, recognizer.align_corpus(corpus), strict=True):
         if isinstance(result, Problem):

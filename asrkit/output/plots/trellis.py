@@ -32,13 +32,31 @@ def plot_trellis(
     end: float | None = None,
     scale: float = 0.1,
 ) -> Figure:
-    """From an alignment. `scale` multiplies the log-likelihoods; at 1, occupancies are all but 0 or 1."""
+    """Draw the trellis of an alignment: the posterior of each state at each frame, and the Viterbi path.
+
+    Parameters
+    ----------
+    recognizer : Recognizer
+    audio, sample_rate
+        The recording, as for `Recognizer.align`.
+    transcript : Transcript
+        What `Recognizer.align` gave for it.
+    start, end : float, optional
+        The span to draw, in seconds.
+    scale : float
+        Multiplies the log-likelihoods. At 1, nearly every posterior is 0 or 1.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     words = within(transcript.words, *window(transcript.start, transcript.end, start, end))
     if not words or not all(word.phones for word in words):
-        raise AsrkitError("a trellis needs aligned words, and there are none between the start and the end")
-    model, step = recognizer.model, recognizer.model.frame_seconds
+        raise AsrkitError("A trellis needs aligned words, and there are none between the start and the end.")
+    model = recognizer.model.for_alignment
+    recognizer, step = recognizer if model is recognizer.model else Recognizer(model), model.frame_seconds
     start, end = _with_pauses(words, transcript)
-    first, rate = max(transcript.start, start - _CONTEXT_SECONDS), model.front_end.mfcc.sample_rate
+    first, rate = max(transcript.start, start - _CONTEXT_SECONDS), model.sample_rate
     samples = excerpt(source_of(audio, sample_rate), first, min(transcript.end, end + _CONTEXT_SECONDS), rate)
     features = recognizer.features(samples, rate)[round((start - first) / step) : round((end - first) / step)]
     contexts, path, occupancies = _trellis(model, words, features, scale)
@@ -81,10 +99,10 @@ def _trellis(
     lexicon = model.phones.bind(Lexicon.from_entries(entries))
     tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
     graph = expand(word_graph([tokens]), lexicon, model.phones)
-    emissions = Emissions.of(model.adaptation.target if model.adaptation else model.scorer, features)  # as in aligning
+    emissions = Emissions.of(model.acoustic.aligning_scorer, features)
     nodes = state_posteriors(graph.hmm, emissions, best_path=True, scale=scale).nodes
     if not len(nodes):
-        raise AsrkitError("the words do not fit this audio")
+        raise AsrkitError("The words do not fit this audio.")
     arrivals = np.diff(nodes, prepend=-1) != 0
     states = graph.hmm.states[nodes[arrivals]]
     loops = model.phones.loops[states]

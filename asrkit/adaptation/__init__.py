@@ -1,0 +1,1 @@
+"""Linear transforms of features (LDA, MLLT), and adapting a GMM to a speaker (fMLLR, MAP)."""

@@ -1,0 +1,130 @@
+"""Viterbi alignment of up to a minute of speech with a text that may have too many words, or too few.
+
+Two kinds of arc are added to the graph of the transcript. A skip is a pause that passes over tokens which were not
+spoken. A gap is a garbage model between two tokens: its one state fits any speech fairly well, but no speech as well
+as the right words do.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.hmm.context import CENTRE, SILENCE, field
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.phone_set import PhoneSet
+from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
+from asrkit.hmm.state_graph import StateGraph, expand
+from asrkit.hmm.word_graph import PAUSE, PronouncedReading, WordGraph, word_graph
+from asrkit.lexicon import Lexicon
+from asrkit.alignment.background import NormalisedScorer
+from asrkit.acoustic_model import Speech
+
+# These costs are negative log-likelihoods.
+GAP_COST, SKIP_COST, SKIP_PER_TOKEN = 90.0, 90.0, 10.0
+_SCALE = 0.25  # so that the widest beam spans several gaps and skips
+_BEAMS = (100.0, 250.0)
+_CELLS_TO_SPARE = 6_000_000
+_OUTLIER_COST = 30.0
+"""The most that one frame takes off a score."""
+_WORST_FIT = 1.5
+"""In the search a frame costs at most this many times a gap's. So one wrong word is placed, with a low score,
+while a wrong sentence is not."""
+_UNCERTAINTY_SCALE = 0.1
+"""Neighbouring frames are not independent, so unscaled posteriors would be far too sure."""
+
+PHONE = np.dtype(
+    [
+        ("token", "i8"),
+        ("phone", "i8"),
+        ("start", "i8"),
+        ("end", "i8"),
+        ("score", "f8"),
+        ("start_spread", "f8"),
+        ("end_spread", "f8"),
+    ]
+)
+
+
+class Alignment(NamedTuple):
+    """The result for one chunk, with times in frames."""
+
+    phones: np.ndarray
+    """Records of PHONE, in order, without pauses."""
+    gaps: np.ndarray
+    """For each frame, whether it is speech without text."""
+    states: np.ndarray
+    """For each frame of a word its state, and otherwise -1."""
+
+
+def force_align(
+    tokens: Sequence[Sequence[PronouncedReading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, scorer: NormalisedScorer
+) -> Alignment:
+    """Align speech with tokens, each of which is given as the readings that it may have."""
+    length, parts = len(speech.features), phone_set.states_per_phone
+    if length < parts:
+        return Alignment(np.zeros(0, PHONE), np.zeros(length, bool), np.full(length, -1))
+    words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
+    graph = expand(words, lexicon, phone_set, _SCALE * penalties)
+    states, columns = np.unique(graph.hmm.states, return_inverse=True)
+    scores = np.maximum(scorer.scores(speech, states), -_OUTLIER_COST)
+    if speech.mute is not None:
+        scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_OUTLIER_COST)
+    pausing = scores[:, np.isin(states, phone_set.silence_states)].max(axis=1)
+    scores = np.column_stack([scores, np.maximum(pausing - 0.1, -scorer.gap_cost)])
+    emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * scorer.gap_cost))
+    columns[is_gap[graph.arcs]] = len(states)
+    hmm = graph.hmm._replace(states=columns.astype(np.int32))
+    nodes = state_posteriors(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
+    if penalties[graph.arcs[nodes]].any() and length * len(columns) < _CELLS_TO_SPARE:
+        # The beam may have dropped the right gap for words that happened to fit at first, so search again more widely.
+        nodes = state_posteriors(hmm, emissions, best_path=True, scale=_SCALE).nodes
+    if not len(nodes):  # the recording stops within a word that the beam had settled on
+        return Alignment(np.zeros(0, PHONE), pausing < -scorer.gap_cost, np.full(length, -1))
+
+    visits = np.flatnonzero(np.diff(nodes, prepend=-1))
+    starts, firsts = visits[::parts], nodes[visits[::parts]]
+    phones = np.zeros(len(starts), PHONE)
+    phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
+    phones["start"], phones["end"] = starts, np.append(starts[1:], length)
+    phones["score"] = np.add.reduceat(scores[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
+    spreads = _boundary_spreads(columns[nodes[visits]], emissions)[parts - 1 :: parts]
+    phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
+    spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
+    gaps = is_gap[graph.arcs[nodes]] & (pausing < -scorer.gap_cost)
+    return Alignment(phones[phones["phone"] != SILENCE], gaps, np.where(spoken, graph.hmm.states[nodes], -1))
+
+
+def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.ndarray, np.ndarray]:
+    """Return the graph with the new arcs, the penalty of each arc, and whether each is a gap."""
+    pauses = words.pronunciations == PAUSE
+    places = words.sources[pauses][np.unique(words.tokens[pauses], return_index=True)[1]]
+    # A skip of any length is a few jumps of one octal digit each, and one jump from the start or to the end.
+    jumps = [digit * 8**power for power in range(6) for digit in range(1, 8) if digit * 8**power <= count]
+    skips = {(first, first + jump) for jump in jumps for first in range(count + 1 - jump)}
+    skips |= {(0, last) for last in range(1, count + 1)} | {(first, count) for first in range(count)}
+    firsts, lasts = np.array([*sorted(skips), *zip(range(count + 1), range(count + 1), strict=True)]).T
+    after_pause = lasts - firsts > 1  # so that the many long skips need no copy for each phone before them
+    graph = words._replace(
+        sources=np.append(words.sources, places[firsts] + after_pause),
+        targets=np.append(words.targets, places[lasts]),
+        pronunciations=np.append(words.pronunciations, np.full(len(firsts), PAUSE)),
+        tokens=np.append(words.tokens, lasts),
+    )
+    is_gap, old_arcs = firsts == lasts, np.zeros(len(pauses))
+    penalties = np.where(is_gap, GAP_COST, SKIP_COST + SKIP_PER_TOKEN * np.minimum(lasts - firsts, 7))
+    return graph, np.append(old_arcs, penalties), np.append(old_arcs, is_gap) > 0
+
+
+def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
+    """Return the standard deviation of the frame at which each state of a chain ends, by forward-backward."""
+    count = len(chain)
+    hmm = StateGraph.chain(chain, np.ones(count), np.ones(count))
+    found = state_posteriors(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
+    leaving = np.maximum(found.weights - found.stays, 0).astype(np.float64)
+    mass, total, squares = (
+        np.bincount(found.nodes, leaving * found.frames.astype(float) ** power, count) for power in range(3)
+    )
+    mass = np.maximum(mass, 1e-9)
+    variances = np.maximum(squares / mass - (total / mass) ** 2, 0) + 1 / 12  # a boundary lies anywhere in its frame
+    return np.sqrt(variances)

@@ -1,0 +1,24 @@
+"""Features, alignments and state priors as plain numpy files, for training a scorer elsewhere."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from asrkit._core.storage.outputs import write_output
+from asrkit.estimators.aligned import AlignedSpeech
+
+
+def export_alignments(speech: AlignedSpeech, path: str | Path) -> None:
+    """Write one `.npz` file, with `log_priors` and, for each utterance, `features/ID` and `states/ID`."""
+    with write_output(path, (".npz",), "a NumPy archive") as file, zipfile.ZipFile(file, "w") as archive:
+
+        def add(name: str, array: np.ndarray) -> None:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
+
+        add("log_priors", speech.log_priors())
+        for held_out in (False, True):
+            for name, features, states in speech.utterances(held_out):
+                add(f"features/{name}", features)
+                add(f"states/{name}", states)

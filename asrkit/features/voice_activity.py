@@ -1,0 +1,103 @@
+"""Voice activity detection (VAD): how loud each 10 ms of audio is, whether it is voiced, and whether any is speech.
+
+It works on the audio itself, so it serves every front end. It errs towards speech, and leaves finer decisions to
+the acoustic model.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from asrkit._core.jit import kernel
+from asrkit.features.mfcc import Mfcc
+
+_LEAST_SWING = np.log(10) * 0.5  # 5 dB
+_PITCH_RATE, _LOWEST_PITCH, _HIGHEST_PITCH = 4000, 60, 500
+_LEAST_PERIODICITY = 0.7
+_ABOVE_FLOOR_DB = 6.0
+
+analysis_at = cache(Mfcc.default)
+"""The mel filterbank that voice activity is measured with, at a sample rate."""
+
+
+@dataclass(frozen=True, eq=False)
+class VoiceActivity:
+    samples: np.ndarray
+    analysis: Mfcc
+    energies: np.ndarray
+    """(frames, bands): the power in each mel band, with digital silence replaced by the recording's own quiet."""
+    mute: np.ndarray
+    """Whether each frame is digital silence, which no model has heard."""
+
+    @classmethod
+    def of(cls, samples: np.ndarray, sample_rate: int) -> Self:
+        analysis = analysis_at(sample_rate)
+        energies = analysis.energies(samples)
+        mute = energies.max(axis=1) <= energies.max(initial=0) * 1e-10
+        if mute.any() and not mute.all():  # the edges of digital silence would sound like consonants
+            touched = np.convolve(mute, np.ones(5))[2:-2] > 0
+            energies[touched] = np.maximum(energies[touched], np.quantile(energies[~mute], 0.1, axis=0))
+        return cls(samples, analysis, energies, mute)
+
+    @cached_property
+    def log_energies(self) -> np.ndarray:
+        return self.analysis.log_energies(self.energies)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """The mean of each frame's bands, in decibels."""
+        return self.log_energies.mean(axis=1) * np.float32(10 / np.log(10))
+
+    @cached_property
+    def voiced(self) -> np.ndarray:
+        """Whether each frame stands out from the background and repeats at the pitch of a voice."""
+        if not len(self.levels):
+            return self.mute
+        factor = max(1, self.analysis.sample_rate // _PITCH_RATE)
+        rate, audible = self.analysis.sample_rate / factor, self.levels > np.quantile(self.levels, 0.1) + _ABOVE_FLOOR_DB
+        centres = ((np.flatnonzero(audible) + 0.5) * self.analysis.shift / factor).astype(np.int64)
+        samples = np.ascontiguousarray(self.samples, np.float32)
+        found = _periodicity(samples, factor, centres, int(rate / _HIGHEST_PITCH), int(rate / _LOWEST_PITCH))
+        audible[audible] = found > _LEAST_PERIODICITY
+        return audible
+
+    def may_be_speech(self) -> bool:
+        """Return False for silence and for steady noise, in which no part of the spectrum rises and falls."""
+        energies = self.energies[~self.mute]
+        if len(energies) < 8:
+            return False
+        levels = np.log(energies + energies.max() * 1e-8)
+        quarters = np.stack([part.mean(axis=1) for part in np.array_split(levels, 4, axis=1)], axis=1)
+        smooth = np.sort(moving_average(quarters, 5), axis=0)
+        return bool((smooth[-1] - smooth[len(smooth) // 10]).max() > _LEAST_SWING)
+
+
+def moving_average(values: np.ndarray, width: int) -> np.ndarray:
+    """Return the mean of each run of `width` values along the first axis."""
+    return np.lib.stride_tricks.sliding_window_view(values, width, axis=0).mean(axis=-1)
+
+
+@kernel
+def _periodicity(samples: np.ndarray, factor: int, centres: np.ndarray, shortest: int, longest: int) -> np.ndarray:
+    """The highest normalised autocorrelation around each centre, among periods from `shortest` to `longest`."""
+    # Summing `factor` samples lowers the rate. The difference of such sums removes rumble, which also correlates.
+    low, before = np.zeros(len(samples) // factor + 4 * longest, np.float32), np.float32(0)
+    for n in range(len(samples) // factor):
+        total = np.float32(0)
+        for k in range(factor):
+            total += samples[n * factor + k]
+        low[n + 3 * longest // 2], before = total - before if n else 0, total
+    found, width = np.zeros(len(centres), np.float32), 2 * longest
+    for t in range(len(centres)):
+        here, power = low[centres[t] : centres[t] + width], np.float32(1e-30)
+        for n in range(len(here)):
+            power += here[n] * here[n]
+        for lag in range(shortest, longest):
+            later, product, later_power = low[centres[t] + lag : centres[t] + lag + width], np.float32(0), np.float32(0)
+            for n in range(len(later)):
+                product += here[n] * later[n]
+                later_power += later[n] * later[n]
+            found[t] = max(found[t], 2 * product / (power + later_power))
+    return found

@@ -1,0 +1,1 @@
+"""Gaussian mixture models (GMMs): the mixtures, scoring with them, and the two steps of training them."""

@@ -1,0 +1,1 @@
+"""Turning a corpus into shards of features on disk, which training then passes over many times."""

@@ -1,0 +1,136 @@
+"""From a corpus to shards of speech on disk, for a new model or for one that exists."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from asrkit._core.progress import log
+from asrkit.corpus import Corpus, Problem, Utterance, read_corpus
+from asrkit.errors import AsrkitError, require
+from asrkit.features import FrontEnd, Mfcc, Projection
+from asrkit.acoustic_model import AcousticModel
+from asrkit.hmm.phone_set import PhoneSet
+from asrkit.language import LanguageModel, estimate
+from asrkit.language.g2p.joint_sequence import PronunciationModel
+from asrkit.lexicon import Lexicon
+from asrkit.model import Model
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.text import Vocabulary
+from asrkit.training.data import sharding, transcripts
+from asrkit.training.data.shard import Shard, TrainingUtterance
+
+CorpusLike = Corpus | Iterable[Utterance] | str | Path
+
+SHORTEST_PHONE_SECONDS = 0.05
+OTHER_SPEEDS = (0.9, 1.1)
+"""Speed perturbation (Ko and others, 2015): copies of the speech at these speeds sound like other speakers."""
+
+
+@dataclass(frozen=True)
+class TranscribedCorpus:
+    """The utterances that have a transcript and audio, and why the others do not."""
+
+    utterances: list[Utterance]
+    lengths: sharding.AudioLengths
+    problems: list[Problem]
+
+    @classmethod
+    def of(cls, corpus: CorpusLike) -> "TranscribedCorpus":
+        corpus = read_corpus(corpus) if isinstance(corpus, str | Path) else corpus
+        problems, listed = list(corpus.problems) if isinstance(corpus, Corpus) else [], list(corpus)
+        require(len({each.id for each in listed}) == len(listed), "Each utterance must have an id of its own.")
+        problems += [Problem(each.id, "no transcript") for each in listed if each.text is None]
+        lengths = sharding.audio_lengths([each for each in listed if each.text is not None])
+        transcribed = cls([each for each in listed if each.id in lengths.seconds], lengths, problems + lengths.problems)
+        _need(transcribed.utterances, transcribed.problems)
+        return transcribed
+
+    def scripts(self, known: Lexicon | Vocabulary, language: str | None) -> list[transcripts.Script]:
+        return [transcripts.script_of(each.text or "", known, language) for each in self.utterances]
+
+
+@dataclass(frozen=True)
+class PreparedCorpus:
+    """A corpus as shards, with a part held out for tuning."""
+
+    model: Model
+    """It has a pronunciation for each word of the transcripts."""
+    shards: list[Shard]
+    held_out: list[Shard]
+    problems: list[Problem]
+    make_shards: Callable[[str, Sequence[TrainingUtterance]], tuple[list[Shard], list[Problem]]]
+    """Makes more shards, in a folder with the name that is given."""
+
+    @property
+    def everything(self) -> list[Shard]:
+        return self.shards + self.held_out
+
+    @property
+    def frame_count(self) -> int:
+        return sum(shard.frame_count for shard in self.everything)
+
+    @property
+    def seconds(self) -> float:
+        return self.frame_count * self.model.frame_seconds
+
+    def at_other_speeds(self, shards: Sequence[Shard]) -> list[Shard]:
+        """Make speed-perturbed copies of some shards."""
+        utterances = [utterance._replace(speed=speed) for speed in OTHER_SPEEDS for shard in shards for utterance in shard.utterances]
+        return self.make_shards("speeds", utterances)[0]
+
+
+def _need(usable: Sequence[object], problems: Sequence[Problem]) -> None:
+    if not usable:
+        cause = f" ({problems[0].id}: {problems[0].reason})" if problems else ""
+        raise AsrkitError(f"There is no transcribed speech to learn from{cause}.")
+
+
+def blank_model(
+    transcribed: TranscribedCorpus,
+    lexicon: Lexicon | None,
+    language_model: LanguageModel | None,
+    language: str | None,
+    front_end: FrontEnd | None = None,
+    states_per_phone: int | None = None,
+) -> Model:
+    """Return a model that has its words and phones, and knows nothing yet about how they sound."""
+    language = language or transcripts.language_of(lexicon or transcripts.written_words(transcribed.utterances))
+    pronouncer = PronunciationModel.train(lexicon) if lexicon else None
+    if lexicon is None:
+        lexicon = transcripts.spelled_lexicon(transcripts.words_in(transcribed.scripts(Vocabulary(()), language)))
+        _need(lexicon.words, [Problem(transcribed.utterances[0].id, "the transcript has no words")])
+    front_end = front_end or Mfcc.default(transcribed.lengths.sample_rate)
+    # A phone cannot be shorter than its states, and real ones last as little as 30 or 40 ms.
+    fitting = int(np.clip(SHORTEST_PHONE_SECONDS / front_end.frame_seconds, 1, 3))
+    phones = PhoneSet.monophones(lexicon.phone_names, states_per_phone or fitting)
+    flat = MixtureScorer.single(*np.ones((2, phones.state_count, 3 * front_end.dimensions)))
+    acoustic = AcousticModel(front_end, phones, flat, projection=Projection.deltas(front_end.dimensions))
+    language_model = language_model or estimate([lexicon.words[:1]], order=1)
+    return Model(acoustic, phones.bind(lexicon), language_model, pronouncer, language=language)
+
+
+def prepare(model: Model, transcribed: TranscribedCorpus, folder: Path, hold_out: bool) -> PreparedCorpus:
+    """Pronounce the transcripts, and write the features of the model's front end into a folder."""
+    scripts = transcribed.scripts(model.lexicon, model.language)
+    unknown = transcripts.commonest_spellings(transcripts.words_in(scripts), lacking_in=model.lexicon)
+    model.report_guesses(unknown)
+    model = replace(model, lexicon=model.lexicon.merged(model.lexicon_of(unknown).entries()))
+    usable, problems = transcripts.pronounceable(transcribed.utterances, scripts, model.lexicon)
+    seconds = transcribed.lengths.seconds
+    held = sharding.choose_held_out([each for each, _ in usable], seconds) if hold_out else set()
+
+    def make_shards(name: str, utterances: Sequence[TrainingUtterance]) -> tuple[list[Shard], list[Problem]]:
+        return sharding.make_shards(utterances, seconds, folder / "speech" / name, model.acoustic, model.lexicon)
+
+    shards, unreadable = make_shards("training", [TrainingUtterance(each, script) for each, script in usable if each.id not in held])
+    held_out, more = make_shards("held-out", [TrainingUtterance(each, script) for each, script in usable if each.id in held])
+    problems = transcribed.problems + problems + unreadable + more
+    _need(shards, problems)
+    return PreparedCorpus(model, shards, held_out, problems, make_shards)
+
+
+def report_skipped(problems: Iterable[Problem]) -> None:
+    for problem in dict.fromkeys(problems):
+        log.warning(f"Skipped {problem.id}: {problem.reason}")

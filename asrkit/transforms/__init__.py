@@ -1,1 +1,0 @@
-"""Linear transforms of features: LDA, MLLT, and fMLLR for each speaker."""
