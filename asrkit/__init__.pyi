@@ -4,12 +4,12 @@ from . import (
     adaptation,
     alignment,
     audio,
-    estimators,
-    gmm,
     corpus,
     errors,
+    estimators,
     evaluation,
     features,
+    gmm,
     hmm,
     language,
     lattice,
@@ -22,11 +22,21 @@ from . import (
     training,
 )
 from ._core.parallel import workers
+from .acoustic_model import AcousticModel
 from .corpus import Corpus, Problem, Utterance, read_corpus
 from .corpus.download import download
 from .errors import AsrkitError, UsageError
+from .estimators.aligned import AlignedSpeech, aligned_speech
+from .estimators.calibration import with_scorer
+from .estimators.crossval import cross_validate
+from .estimators.export import export_alignments
+from .estimators.fit import fit, fit_scorer
+from .estimators.regression import RegressionStatistics, pls, ridge
 from .evaluation import error_rate
 from .features import FrontEnd, Mfcc
+from .gmm.classifier import GmmClassifier
+from .gmm.mixture import Mixture
+from .gmm.scorer import MixtureScorer
 from .hmm.forward_backward import expected_transitions, forward_backward
 from .hmm.viterbi import viterbi
 from .language import Grammar, read_arpa, read_grammar
@@ -34,6 +44,7 @@ from .lattice import Weights
 from .lattice.slf import read_slf, write_slf
 from .lexicon import read_lexicon
 from .model import Model
+from .model_format import register
 from .output.doubts import Doubts
 from .output.plots import (
     plot_alignment,
@@ -46,21 +57,10 @@ from .output.plots import (
 )
 from .output.report import write_report
 from .recognition.recognizer import Recognizer, load
-from .gmm.mixture import Mixture
-from .gmm.scorer import MixtureScorer
-from .model_format import register
 from .recognition.stream import Stream
-from .acoustic_model import AcousticModel
-from .gmm.classifier import GmmClassifier
-from .estimators.regression import RegressionStatistics, pls, ridge
 from .search import Beams
 from .training.adapt import adapt
-from .estimators.aligned import AlignedSpeech, aligned_speech
-from .estimators.crossval import cross_validate
-from .estimators.export import export_alignments
-from .estimators.fit import fit, fit_scorer
 from .training.recipe import train
-from .estimators.calibration import with_scorer
 from .transcript import Phone, Transcript, Word
 
 __all__ = [

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from asrkit.adaptation.speaker import Adaptation, SpeakerAdapter
-from asrkit.errors import AsrkitError, require
+from asrkit.errors import require
 from asrkit.features import Frames, FrontEnd, MeanStatistics, Normaliser, Projection
 from asrkit.features.protocol import check_front_end
 from asrkit.gmm.scorer import MixtureScorer
@@ -117,7 +117,9 @@ class AcousticModel:
         """Return the unadapted features of one speaker's utterances."""
         statistics = [MeanStatistics.of(each) for each in utterances] if self.normaliser else []
         means = self.normaliser.means(statistics) if self.normaliser else [None] * len(utterances)
-        return [Speech(self.features(each.features, mean), each.mute) for each, mean in zip(utterances, means, strict=True)]
+        return [
+            Speech(self.features(each.features, mean), each.mute) for each, mean in zip(utterances, means, strict=True)
+        ]
 
     def features(self, raw: np.ndarray, mean: np.ndarray | None) -> np.ndarray:
         """Subtract the mean from the front end's features of one utterance, and project them."""

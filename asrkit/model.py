@@ -149,6 +149,7 @@ class Model:
         """Return the facts that `asrkit info` prints, by their headings."""
         acoustic, lm = self.acoustic, self.language_model
         context = f" over ±{acoustic.projection.context} frames" if acoustic.projection else ""
+        vocabulary = len(lm.words) - len(MARKERS)
         every = f"every {1000 * self.frame_seconds:.3g} ms"
         facts = {
             "Stages": ", ".join(dict.fromkeys(point.stage for point in self.history)),
@@ -162,7 +163,7 @@ class Model:
             "Lexicon": f"{len(self.lexicon.words):,} words, {len(self.lexicon.word_of):,} pronunciations",
             "Added words": self.added_words and some(self.added_words.words, "word"),
             "Unknown words": "guessed from the lexicon's patterns" if self.pronouncer else "pronounced as spelled",
-            "Language model": f"order {lm.order}, {len(lm.words) - len(MARKERS):,} words, {len(lm.arc_words):,} n-grams",
+            "Language model": f"order {lm.order}, {vocabulary:,} words, {len(lm.arc_words):,} n-grams",
             "Weights": f"language model {self.weights.language:g}, word penalty {self.weights.word_penalty:g}",
         }
         return {heading: fact for heading, fact in facts.items() if isinstance(fact, str)}

@@ -1,7 +1,11 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import asrkit
 
 
 @pytest.fixture(scope="session")
@@ -29,12 +33,28 @@ def toy_corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_model(toy_corpus, tmp_path_factory):
     """The folder of a model of the toy language, trained through every stage."""
-    from dataclasses import replace
-
-    from asrkit.training import train
+    from asrkit.training import recipe
 
     folder = tmp_path_factory.mktemp("toy") / "model"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(train, "RECIPE", [replace(stage, fewest_minutes=0) for stage in train.RECIPE])
-        train.train(toy_corpus).save(folder)
+        patch.setattr(recipe, "RECIPE", [replace(stage, fewest_minutes=0) for stage in recipe.RECIPE])
+        recipe.train(toy_corpus).save(folder)
     return folder
+
+
+@pytest.fixture
+def recognizer(toy_model):
+    return asrkit.load(toy_model)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture
+def every_stage(monkeypatch):
+    """Lets a tiny corpus go through every stage of training."""
+    from asrkit.training import recipe
+
+    monkeypatch.setattr(recipe, "RECIPE", [replace(stage, fewest_minutes=0) for stage in recipe.RECIPE])

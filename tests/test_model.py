@@ -20,17 +20,39 @@ def folder(toy_model, tmp_path):
     return shutil.copytree(toy_model, tmp_path / "model")
 
 
-@pytest.mark.parametrize(
-    "saved", sorted(Path(__file__).with_name("saved_models").iterdir()), ids=lambda path: path.name
-)
-def test_models_of_every_released_format_still_work(saved):
+FORMAT_1 = Path(__file__).with_name("saved_models") / "format-1"
+
+
+@pytest.mark.parametrize(("name", "expected"), json.loads((FORMAT_1 / "results.json").read_text()).items())
+def test_released_models_give_the_results_that_their_release_gave(name, expected, tmp_path):
     """Never make these again: they stand for the models that users have."""
-    assert asrkit.load(saved).transcribe(SAMPLES, RATE).text == " ".join(WORDS)
+    model = asrkit.Model.load(FORMAT_1 / name)
+    result = asrkit.load(model).transcribe(SAMPLES, RATE)
+    assert result.text.split() == [word for word, *_ in expected["words"]]
+    found = [(word.start, word.end, word.confidence) for word in result.words]
+    np.testing.assert_allclose(found, [numbers for _, *numbers in expected["words"]], atol=0.011)
+    assert result.lattice.nbest(1)[0].cost == pytest.approx(expected["cost"], abs=0.1)
+    model.save(tmp_path)
+    assert digest(asrkit.Model.load(tmp_path)) == digest(model)
+
+
+def test_a_loaded_model_keeps_no_file_open(folder):
+    descriptors = Path("/proc/self/fd")
+    if not descriptors.exists():
+        pytest.skip("Only Linux lists a process's open files.")
+    before, model = len(list(descriptors.iterdir())), asrkit.Model.load(folder)
+    assert len(list(descriptors.iterdir())) <= before
+    assert len(repr(model)) < 100 and len(repr(model.acoustic)) < 100
+
+
+def test_the_environment_may_name_the_default_model(toy_model, monkeypatch):
+    monkeypatch.setenv("ASRKIT_MODEL", str(toy_model))
+    assert asrkit.load().transcribe(SAMPLES, RATE).text == " ".join(WORDS)
 
 
 def test_saving_over_a_model_leaves_only_the_new_one_and_the_users_files(folder):
     model = asrkit.Model.load(folder)
-    changed, before = replace(model, adaptation=None), len(list(folder.iterdir()))
+    changed, before = model.with_acoustic(adaptation=None), len(list(folder.iterdir()))
     (folder / "notes.txt").write_text("mine")
     changed.save(folder)
     assert digest(asrkit.Model.load(folder)) == digest(changed) != digest(model)
@@ -46,13 +68,13 @@ def test_a_full_disk_leaves_the_old_model_whole(folder, monkeypatch):
 
     monkeypatch.setattr("os.fsync", fsync)
     with pytest.raises(OSError, match="No space"):
-        replace(model, scorer=replace(model.gmm, means=model.gmm.means + 1)).save(folder)
+        model.with_acoustic(scorer=replace(model.gmm, means=model.gmm.means + 1)).save(folder)
     assert digest(asrkit.Model.load(folder)) == digest(model)
 
 
 def test_saves_at_the_same_time_leave_one_whole_model(toy_model, folder):
     model = asrkit.Model.load(toy_model)
-    rivals = [replace(model, scorer=replace(model.gmm, means=model.gmm.means + shift)) for shift in range(4)]
+    rivals = [model.with_acoustic(scorer=replace(model.gmm, means=model.gmm.means + shift)) for shift in range(4)]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda rival: rival.save(folder), rivals))
     assert digest(asrkit.Model.load(folder)) in map(digest, rivals)
@@ -66,7 +88,7 @@ def test_a_folder_of_something_else_is_refused(toy_model, tmp_path, name):
 
 
 def test_a_compact_model_keeps_three_digits(toy_model, tmp_path, monkeypatch):
-    monkeypatch.setattr("asrkit._core.storage.records._WORTH_NARROWING", 10)
+    monkeypatch.setattr("asrkit._core.storage.encoding._WORTH_NARROWING", 10)
     model = asrkit.Model.load(toy_model)
     model.save(tmp_path, compact=True)
     np.testing.assert_allclose(asrkit.Model.load(tmp_path).gmm.variances, model.gmm.variances, rtol=1e-3)
@@ -76,14 +98,15 @@ def test_a_compact_model_keeps_three_digits(toy_model, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"asrkit_format": 1', '"asrkit_format": 99', "upgrade"),
-        ('"type": "Weights"', '"type": "Popen"', "damaged"),
+        ('"asrkit_format": 2', '"asrkit_format": 99', "upgrade"),
+        ('"asrkit.weights"', '"subprocess:Popen"', "not registered"),
+        ('"version": 1', '"version": 99', "Upgrade"),
         ('"array": "', '"array": "../', "not an array's name"),
         ('"padding": 120', '"padding": true', "cannot be a bool"),
         ('"padding": 120', f'"padding": {10**400}', "too large"),
         ("{", "", "damaged"),
     ],
-    ids=["format", "class", "path", "bool", "huge", "syntax"],
+    ids=["format", "class", "version", "path", "bool", "huge", "syntax"],
 )
 def test_a_damaged_index_is_named(folder, old, new, message):
     (folder / "model.json").write_text((folder / "model.json").read_text().replace(old, new))
@@ -144,11 +167,11 @@ def test_a_damaged_array_gives_an_error_or_a_result_and_never_a_crash(folder, da
 
 def test_damaged_numbers_likewise(folder):
     index, loaded = json.loads((folder / "model.json").read_text()), 0
-    waiting = [index["content"]]
+    waiting = [index["content"]["fields"]]
     while waiting:
         record = waiting.pop()
         for name, sound in record.items():
-            waiting += [sound] if isinstance(sound, dict) and "type" in sound else []
+            waiting += [sound["fields"]] if isinstance(sound, dict) and "part" in sound else []
             for record[name] in (None, -1, "x", [], 0.5):
                 (folder / "model.json").write_text(json.dumps(index))
                 with suppress(asrkit.AsrkitError):

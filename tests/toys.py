@@ -3,12 +3,12 @@
 import numpy as np
 import soundfile
 
+from asrkit.gmm.scorer import MixtureScorer
 from asrkit.hmm.context import CENTRE, LEFT, POSITION, RIGHT
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
 from asrkit.lattice import Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.gmm.scorer import MixtureScorer
 
 RATE, NOISE = 16000, 0.008
 CHORDS = {"a": (700, 1200), "i": (300, 2300), "u": (350, 800), "m": (250, 1600), "s": (4000, 5500), "k": (1800, 3000)}

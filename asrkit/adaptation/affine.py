@@ -29,7 +29,10 @@ class AffineStatistics(Additive):
 
     def __post_init__(self) -> None:
         rows, columns = self.linear.shape
-        require(columns >= rows and self.quadratic.shape == (rows, columns, columns), "The statistics need a matrix for each row.")
+        require(
+            columns >= rows and self.quadratic.shape == (rows, columns, columns),
+            "The statistics need a matrix for each row.",
+        )
 
     @classmethod
     def of(cls, inputs: np.ndarray, precisions: np.ndarray, targets: np.ndarray) -> Self:
@@ -90,7 +93,12 @@ def _dot(short: np.ndarray, other: np.ndarray) -> float:
 
 @kernel
 def _sweep_rows(
-    transform: np.ndarray, cofactors: np.ndarray, inverses: np.ndarray, least_squares: np.ndarray, count: float, sweeps: int
+    transform: np.ndarray,
+    cofactors: np.ndarray,
+    inverses: np.ndarray,
+    least_squares: np.ndarray,
+    count: float,
+    sweeps: int,
 ) -> None:
     """w_d = (α c_d + k_d) G_d⁻¹, where c_d is a row of A⁻ᵀ and α solves a quadratic."""
     rows, columns = transform.shape

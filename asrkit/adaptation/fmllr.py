@@ -13,11 +13,8 @@ prior: those of speech drawn from the model itself, which on their own ask for n
 
 import numpy as np
 
-from asrkit.errors import require
-from asrkit.gmm.scorer import MixtureScorer
-from asrkit.gmm.statistics import nearest_gaussians
-from asrkit.gmm.posteriors import Posteriors
 from asrkit.adaptation.affine import AffineStatistics
+from asrkit.gmm.scorer import MixtureScorer
 
 
 def identity(dimensions: int) -> np.ndarray:

@@ -12,10 +12,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from asrkit.adaptation.affine import AffineStatistics
+from asrkit.gmm.posteriors import Posteriors
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.statistics import nearest_gaussians
-from asrkit.gmm.posteriors import Posteriors
-from asrkit.adaptation.affine import AffineStatistics
 
 
 def mllt_statistics(gmm: MixtureScorer, features: np.ndarray, alignment: Posteriors) -> AffineStatistics:

@@ -62,7 +62,9 @@ def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
 
 def chunks(cuts: Sequence[Cut], frames: int, tokens: int, frame_seconds: float) -> Iterator[Chunk]:
     """Divide all the frames and tokens at some of the cuts."""
-    shortest, usual, longest = (round(each / frame_seconds) for each in (SHORTEST_SECONDS, USUAL_SECONDS, LONGEST_SECONDS))
+    shortest, usual, longest = (
+        round(each / frame_seconds) for each in (SHORTEST_SECONDS, USUAL_SECONDS, LONGEST_SECONDS)
+    )
     for first, last in pairwise([*_chosen(cuts, shortest, usual), Cut(frames, tokens)]):
         if last.frame - first.frame <= longest:
             yield Chunk(slice(first.frame, last.frame), slice(first.token, last.token))
@@ -80,7 +82,7 @@ def chunks(cuts: Sequence[Cut], frames: int, tokens: int, frame_seconds: float) 
 
 
 def _chosen(cuts: Sequence[Cut], shortest: int, usual: int) -> Iterator[Cut]:
-    """Choose each cut at the longest pause within the usual length after the last, or else as near to that as can be."""
+    """Choose each cut at the longest pause within the usual length after the last, or else at the nearest anchor."""
     last, upcoming = Cut(0, 0), 0
     yield last
     while upcoming < len(cuts):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit.acoustic_model import Speech
+from asrkit.alignment.background import NormalisedScorer
 from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.phone_set import PhoneSet
@@ -17,8 +19,6 @@ from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
 from asrkit.hmm.state_graph import StateGraph, expand
 from asrkit.hmm.word_graph import PAUSE, PronouncedReading, WordGraph, word_graph
 from asrkit.lexicon import Lexicon
-from asrkit.alignment.background import NormalisedScorer
-from asrkit.acoustic_model import Speech
 
 # These costs are negative log-likelihoods.
 GAP_COST, SKIP_COST, SKIP_PER_TOKEN = 90.0, 90.0, 10.0
@@ -58,7 +58,11 @@ class Alignment(NamedTuple):
 
 
 def force_align(
-    tokens: Sequence[Sequence[PronouncedReading]], speech: Speech, lexicon: Lexicon, phone_set: PhoneSet, scorer: NormalisedScorer
+    tokens: Sequence[Sequence[PronouncedReading]],
+    speech: Speech,
+    lexicon: Lexicon,
+    phone_set: PhoneSet,
+    scorer: NormalisedScorer,
 ) -> Alignment:
     """Align speech with tokens, each of which is given as the readings that it may have."""
     length, parts = len(speech.features), phone_set.states_per_phone

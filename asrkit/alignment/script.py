@@ -1,14 +1,12 @@
 """A text as the aligner needs it: its tokens, the ways to read each aloud, and their pronunciations."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
 from asrkit.hmm.word_graph import PronouncedReading
-from asrkit.lexicon import Entry, Lexicon
+from asrkit.lexicon import Lexicon
 from asrkit.model import Model
-from asrkit.text import fold
 from asrkit.text.spoken import spoken_forms
 
 

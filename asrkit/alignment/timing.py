@@ -1,16 +1,16 @@
 """From alignments in frames to a transcript in seconds."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.corpus import Problem
-from typing import NamedTuple
-from dataclasses import replace
 from asrkit.acoustic_model import AcousticModel
-from asrkit.alignment.script import Script
 from asrkit.alignment.forced import Alignment
+from asrkit.alignment.script import Script
+from asrkit.corpus import Problem
 from asrkit.recognition.segmentation import Segment
 from asrkit.recognition.sources import Source, transcript_of
 from asrkit.transcript import Phone, Transcript, Word

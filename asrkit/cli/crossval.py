@@ -71,10 +71,10 @@ def crossval(
     options.only_if(not grammar, "without --grammar, which takes the language model's place", "--lm")
     from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
+    from asrkit.estimators.crossval import cross_validate
     from asrkit.language import read_arpa, read_grammar
     from asrkit.lexicon import read_lexicon
     from asrkit.output import print_lines
-    from asrkit.estimators.crossval import cross_validate
 
     with workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)

@@ -25,9 +25,9 @@ def export(
     """
     from asrkit._core.storage.outputs import check_output
     from asrkit.corpus import read_inputs
-    from asrkit.model import Model
     from asrkit.estimators.aligned import aligned_speech
     from asrkit.estimators.export import export_alignments
+    from asrkit.model import Model
 
     corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
     check_output(output, (".npz",), "a NumPy archive", [options.model_folder(model), *corpus.files])

@@ -1,6 +1,5 @@
 """The options that several commands share, and the checks that none of them is given in vain."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -82,9 +81,9 @@ new_model = click.option("--output", "-o", type=NEW, required=True, help="The fo
 
 def model_folder(model: Path | None) -> Path:
     """The folder of the model that a command will load, given the value of --model."""
-    from asrkit.model import BUNDLED
+    from asrkit.model import model_folder
 
-    return Path(model or os.environ.get("ASRKIT_MODEL") or BUNDLED)
+    return model_folder(model)
 
 
 @contextmanager

@@ -18,7 +18,8 @@ from asrkit.cli import options
 )
 @click.option("--language", metavar="CODE", help="In which to read out numbers, such as it or ru. English needs none.")
 @click.option("--states", type=click.IntRange(1), help="At most this many.  [default: by the amount of speech]")
-@click.option("--gaussians", type=click.IntRange(1), help="Likewise.")
+@click.option("--gaussians", type=click.IntRange(1), help="At most this many.  [default: by the amount of speech]")
+@click.option("--states-per-phone", type=click.IntRange(1, 3), help="Fewer suit fast speech.  [default: 3]")
 @click.option("--viterbi", is_flag=True, help="Train on best paths in place of Baum-Welch's soft counts.")
 @options.encoding
 @options.channel

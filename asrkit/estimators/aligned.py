@@ -74,7 +74,11 @@ class AlignedSpeech:
     def utterances(self, held_out: bool = False) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         """The id, the features and the states of each utterance that could be aligned. Copies are left out."""
         takes = self._takes(self.held_out if held_out else self.training)
-        return ((utterance.source.id, np.array(features), states) for utterance, features, states in takes if utterance.speed == 1)
+        return (
+            (utterance.source.id, np.array(features), states)
+            for utterance, features, states in takes
+            if utterance.speed == 1
+        )
 
     def _takes(self, speech: TrainingSpeech) -> Iterator[tuple[TrainingUtterance, np.ndarray, np.ndarray]]:
         for shard in speech.shards:

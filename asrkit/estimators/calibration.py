@@ -4,23 +4,20 @@ The new scorer has not heard that speech, but the model that it joins may have. 
 GMM and a language model that have been made to forget it.
 """
 
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from asrkit._core.progress import log
 from asrkit.errors import require
-from asrkit.language import LanguageModel, estimate, perplexity
-from asrkit.model import Model
-from asrkit.search import Beams
-from asrkit.gmm import update as gmm_update
-from asrkit.scorers.fusion import FusedScorer, ScaledScorer
-from asrkit.gmm.scorer import MixtureScorer
-from asrkit.scorers.protocol import StateScorer
-from asrkit.training import tuning
 from asrkit.estimators.aligned import AlignedSpeech
-from asrkit.training.data.transcripts import sentence_of
+from asrkit.gmm import update as gmm_update
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.model import Model
+from asrkit.scorers.fusion import FusedScorer, ScaledScorer
+from asrkit.scorers.protocol import StateScorer
+from asrkit.search import Beams
+from asrkit.training import tuning
 
 FUSION_WEIGHTS, USUAL_FUSION_WEIGHT = np.array([0.25, 0.5, 0.75]), 0.5
 SPREAD_UTTERANCES, SPREAD_FRAMES = 20, 200
@@ -49,7 +46,9 @@ def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) 
     trials = (model.with_acoustic(scorer=FusedScorer(gmm, scorer, weight)) for weight in FUSION_WEIGHTS.tolist())
     heard = [tuning.held_out_lattices(trial, shards, language_model) for trial in trials]
     errors = np.array([tuning.word_errors(each, model.weights) for each in heard])
-    weight = round(tuning.smooth_minimum(FUSION_WEIGHTS[:, None], errors, np.array(USUAL_FUSION_WEIGHT), np.array(0.2)).item(), 2)
+    weight = round(
+        tuning.smooth_minimum(FUSION_WEIGHTS[:, None], errors, np.array(USUAL_FUSION_WEIGHT), np.array(0.2)).item(), 2
+    )
     log.info(f"Chose fusion weight {weight:g}, from {errors.tolist()} held-out errors at {FUSION_WEIGHTS.tolist()}")
     fused = model.with_acoustic(scorer=FusedScorer(model.gmm, scorer, weight))
     return tuning.tuned(fused, heard[np.abs(FUSION_WEIGHTS - weight).argmin()])

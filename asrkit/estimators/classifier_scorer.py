@@ -11,11 +11,11 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
 from asrkit.errors import require
+from asrkit.estimators.softmax import best_scale
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer, through
 from asrkit.scorers.protocol import StateScorer
-from asrkit.estimators.softmax import best_scale
 
 _LINEAR = (LinearDiscriminantAnalysis, LinearSVC, LogisticRegression, RidgeClassifier, SGDClassifier)
 _UNSEEN_LOG_LIKELIHOOD = -30.0

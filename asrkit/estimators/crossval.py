@@ -12,14 +12,14 @@ from asrkit._core.parallel import workers
 from asrkit._core.progress import log
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError, require
+from asrkit.estimators.estimators import Settings
+from asrkit.estimators.fit import estimator_of, fit
+from asrkit.estimators.folds import Split, random_splits, speaker_folds, validation_split
 from asrkit.evaluation import Pair, align_words, scored_words
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
 from asrkit.recognition.recognizer import Recognizer
-from asrkit.estimators.estimators import Settings
-from asrkit.estimators.fit import estimator_of, fit
-from asrkit.estimators.folds import Split, random_splits, speaker_folds, validation_split
 from asrkit.training.data.preparation import CorpusLike, TranscribedCorpus, report_skipped
 from asrkit.training.recipe import STAGES, train
 

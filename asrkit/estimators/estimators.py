@@ -10,17 +10,17 @@ from asrkit._core.parallel import parallel_map
 from asrkit._core.progress import log
 from asrkit.errors import AsrkitError, require
 from asrkit.estimators import regression
+from asrkit.estimators.aligned import AlignedSpeech
+from asrkit.estimators.inputs import FEATURES
+from asrkit.estimators.lfmmi import learn_sequences
+from asrkit.estimators.softmax import train_layers
+from asrkit.estimators.state_moments import held_out_rows, state_moments
+from asrkit.gmm.mixture import COVARIANCES, Mixture
+from asrkit.gmm.scorer import MixtureScorer
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer
-from asrkit.gmm.mixture import COVARIANCES, Mixture
-from asrkit.gmm.scorer import MixtureScorer
 from asrkit.scorers.protocol import StateScorer
-from asrkit.estimators.lfmmi import learn_sequences
-from asrkit.estimators.softmax import train_layers
-from asrkit.estimators.aligned import AlignedSpeech
-from asrkit.estimators.inputs import FEATURES
-from asrkit.estimators.state_moments import held_out_rows, state_moments
 
 LAYER_FRAMES, MIXTURE_FRAMES = 6_000_000, 900_000
 USUAL_PASSES = 0.7

@@ -7,12 +7,12 @@ from typing import Any
 
 from asrkit._core.progress import log
 from asrkit.errors import AsrkitError, require
+from asrkit.estimators.aligned import AlignedSpeech, aligned_speech
+from asrkit.estimators.calibration import with_scorer
+from asrkit.estimators.estimators import OWN, Settings
 from asrkit.model import Model
 from asrkit.scorers.protocol import StateScorer
-from asrkit.estimators.aligned import AlignedSpeech, aligned_speech
-from asrkit.estimators.estimators import OWN, Settings
 from asrkit.training.data.preparation import CorpusLike
-from asrkit.estimators.calibration import with_scorer
 
 Estimator = Callable[[AlignedSpeech], StateScorer]
 

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.features import Mfcc
 from asrkit.acoustic_model import AcousticModel
 from asrkit.errors import require
+from asrkit.estimators.aligned import AlignedSpeech
+from asrkit.estimators.regression import RegressionStatistics, output_directions, ridge
+from asrkit.estimators.state_moments import state_moments
+from asrkit.features import Mfcc
 from asrkit.scorers.exemplars import Exemplars
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layers import Layer
-from asrkit.estimators.regression import RegressionStatistics, output_directions, ridge
-from asrkit.estimators.aligned import AlignedSpeech
 from asrkit.training.data.shard import Shard
-from asrkit.estimators.state_moments import state_moments
 
 OFFSETS = (-12, -8, -5, -2, 0, 2, 5, 8, 12)
 NEAR_OFFSETS = (-6, -3, 0, 3, 6)
@@ -55,7 +55,9 @@ def random(speech: AlignedSpeech, units: int) -> FeatureMap:
 def exemplars(speech: AlignedSpeech, units: int) -> FeatureMap:
     """Activations of windows from the training speech: of its phones, and of the noise in its pauses."""
     acoustic = speech.model.acoustic
-    require(isinstance(acoustic.front_end, Mfcc), "Exemplars need a model with MFCCs, from which spectra can be recovered.")
+    require(
+        isinstance(acoustic.front_end, Mfcc), "Exemplars need a model with MFCCs, from which spectra can be recovered."
+    )
     # A scorer is given features, not spectra, so the mel spectrum is regressed back from them.
     frame = ridge(speech.training.sum("Spectra", _spectrum_statistics, acoustic=acoustic).moments(), 1e-3)
     window = Layer(np.kron(np.eye(len(OFFSETS), dtype=np.float32), frame.weights), np.tile(frame.biases, len(OFFSETS)))

@@ -16,10 +16,10 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from asrkit._core.progress import log
-from asrkit.estimators.classifier_scorer import ClassifierScorer
-from asrkit.scorers.protocol import StateScorer
 from asrkit.estimators.aligned import AlignedSpeech
+from asrkit.estimators.classifier_scorer import ClassifierScorer
 from asrkit.estimators.estimators import Settings
+from asrkit.scorers.protocol import StateScorer
 
 CALIBRATION_FRAMES = 5000
 

@@ -5,10 +5,10 @@ A state's target is 1 / √prior in its own frames and 0 elsewhere, so rare stat
 
 import numpy as np
 
+from asrkit.estimators.aligned import BLOCK_ROWS, UNALIGNED, AlignedSpeech, best_states, sample_shard
+from asrkit.estimators.regression import Moments, RegressionStatistics
 from asrkit.hmm.tree import Tree
 from asrkit.scorers.feature_maps import FeatureMap
-from asrkit.estimators.regression import Moments, RegressionStatistics
-from asrkit.estimators.aligned import BLOCK_ROWS, UNALIGNED, AlignedSpeech, best_states, sample_shard
 from asrkit.training.data.shard import Shard
 
 COVARIANCE_FRAMES_PER_INPUT, FEWEST_COVARIANCE_FRAMES = 40, 50_000

@@ -13,7 +13,7 @@ from asrkit.features.voice_activity import VoiceActivity
 
 # Lengths are in frames of 10 ms, which is the rate of VoiceActivity whatever the front end.
 _SUSTAINED = 5
-_HEADROOM_DB = 9.0
+_HEADROOM_DB, _POWER_HEADROOM_DB = 12.0, 3.0
 _LONGEST_NOISE = 150
 _QUIET_DB, _QUIET_MARGIN, _QUIET_VOICED = 16.0, 25, 15
 
@@ -30,13 +30,18 @@ def levelled(samples: np.ndarray, sample_rate: int) -> VoiceActivity:
     return activity
 
 
+def sustained_peak(values: np.ndarray) -> float:
+    """Return the highest value that lasts for several frames in a row, which no click can set."""
+    return -_running_maximum(-values, _SUSTAINED // 2).min(initial=np.inf)
+
+
 def _limiter_gains(activity: VoiceActivity) -> np.ndarray:
-    levels = activity.levels
-    voice = -_running_maximum(np.where(activity.voiced, -levels, np.inf), _SUSTAINED // 2).min()
-    excess = np.maximum(levels - voice, 0)
-    too_loud = excess > _HEADROOM_DB
-    if not 0 < too_loud.sum() <= max(_LONGEST_NOISE, len(levels) // 4) or voice == -np.inf:  # then it may be a whisper
-        return np.zeros(len(levels))
+    measures = activity.levels, activity.powers
+    level, power = (sustained_peak(np.where(activity.voiced, each, -np.inf)) for each in measures)
+    excess = np.maximum(activity.levels - level, activity.powers - power).clip(0)
+    too_loud = (excess > _HEADROOM_DB) & (activity.powers > power + _POWER_HEADROOM_DB)
+    if not 0 < too_loud.sum() <= max(_LONGEST_NOISE, len(excess) // 4) or power == -np.inf:  # It may be a whisper.
+        return np.zeros(len(excess))
     return -_running_maximum(excess, 1) * _running_maximum(too_loud, _QUIET_MARGIN)
 
 

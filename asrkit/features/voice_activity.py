@@ -15,7 +15,7 @@ from asrkit.features.mfcc import Mfcc
 
 _LEAST_SWING = np.log(10) * 0.5  # 5 dB
 _PITCH_RATE, _LOWEST_PITCH, _HIGHEST_PITCH = 4000, 60, 500
-_LEAST_PERIODICITY = 0.7
+_LEAST_PERIODICITY = 0.55
 _ABOVE_FLOOR_DB = 6.0
 
 analysis_at = cache(Mfcc.default)
@@ -51,12 +51,22 @@ class VoiceActivity:
         return self.log_energies.mean(axis=1) * np.float32(10 / np.log(10))
 
     @cached_property
+    def powers(self) -> np.ndarray:
+        """The power of the waveform in each frame, in decibels. Unlike `levels`, it is highest in vowels."""
+        shift = self.analysis.shift
+        frames = np.resize(self.samples, (len(self.energies), shift))
+        return 10 * np.log10(frames.var(axis=1) + np.float32(1e-20))
+
+    @cached_property
     def voiced(self) -> np.ndarray:
         """Whether each frame stands out from the background and repeats at the pitch of a voice."""
         if not len(self.levels):
             return self.mute
         factor = max(1, self.analysis.sample_rate // _PITCH_RATE)
-        rate, audible = self.analysis.sample_rate / factor, self.levels > np.quantile(self.levels, 0.1) + _ABOVE_FLOOR_DB
+        rate, audible = (
+            self.analysis.sample_rate / factor,
+            self.powers > np.quantile(self.powers, 0.1) + _ABOVE_FLOOR_DB,
+        )
         centres = ((np.flatnonzero(audible) + 0.5) * self.analysis.shift / factor).astype(np.int64)
         samples = np.ascontiguousarray(self.samples, np.float32)
         found = _periodicity(samples, factor, centres, int(rate / _HIGHEST_PITCH), int(rate / _LOWEST_PITCH))
@@ -82,13 +92,16 @@ def moving_average(values: np.ndarray, width: int) -> np.ndarray:
 @kernel
 def _periodicity(samples: np.ndarray, factor: int, centres: np.ndarray, shortest: int, longest: int) -> np.ndarray:
     """The highest normalised autocorrelation around each centre, among periods from `shortest` to `longest`."""
-    # Summing `factor` samples lowers the rate. The difference of such sums removes rumble, which also correlates.
-    low, before = np.zeros(len(samples) // factor + 4 * longest, np.float32), np.float32(0)
-    for n in range(len(samples) // factor):
+    # Two sums over `factor` samples filter out the treble before the rate is lowered. A leaky difference then removes
+    # DC and rumble, which also correlate.
+    low = np.zeros(len(samples) // factor + 4 * longest, np.float32)
+    before = filtered = np.float32(0)
+    for n in range(len(samples) // factor - 1):
         total = np.float32(0)
-        for k in range(factor):
-            total += samples[n * factor + k]
-        low[n + 3 * longest // 2], before = total - before if n else 0, total
+        for k in range(2 * factor - 1):
+            total += min(k + 1, 2 * factor - 1 - k) * samples[n * factor + k]
+        filtered = np.float32(0.75) * filtered + (total - before if n else np.float32(0))
+        low[n + 3 * longest // 2], before = filtered if abs(filtered) > 1e-12 else 0, total
     found, width = np.zeros(len(centres), np.float32), 2 * longest
     for t in range(len(centres)):
         here, power = low[centres[t] : centres[t] + width], np.float32(1e-30)

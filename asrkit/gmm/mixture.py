@@ -11,14 +11,13 @@ that and averaging, and the likelihood never falls:
 Spherical, diagonal, full and tied covariances differ only in what they keep of that Σ_k.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from asrkit._core.ragged import are_offsets, offsets_of
 from asrkit.errors import require
 
 COVARIANCES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
@@ -108,7 +107,9 @@ class Mixture:
         return mixture
 
     @classmethod
-    def maximise(cls, frames: np.ndarray, responsibilities: np.ndarray, covariance: str, floor: float | np.ndarray) -> Self:
+    def maximise(
+        cls, frames: np.ndarray, responsibilities: np.ndarray, covariance: str, floor: float | np.ndarray
+    ) -> Self:
         """The M step, from γ of shape (frames, Gaussians). A Gaussian that is responsible for nothing is dropped."""
         require(covariance in COVARIANCES, f"The covariance must be one of {', '.join(COVARIANCES)}.")
         responsibilities = responsibilities[:, responsibilities.sum(axis=0) > 1e-8]

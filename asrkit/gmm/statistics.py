@@ -17,8 +17,8 @@ from asrkit._core.parallel import Additive
 from asrkit._core.ragged import are_indices
 from asrkit._core.simd import WIDTH
 from asrkit.errors import require
-from asrkit.gmm.scorer import MixtureScorer, PackedMixtures, aligned_rows, score_state
 from asrkit.gmm.posteriors import Posteriors
+from asrkit.gmm.scorer import MixtureScorer, PackedMixtures, aligned_rows, score_state
 
 _NEGLIGIBLE_SHARE = 0.002
 

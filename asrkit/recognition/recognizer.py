@@ -213,7 +213,9 @@ class Recognizer:
         """
         transcriber, model = self.transcriber, self.model
         scores = np.asarray(log_likelihoods)
-        return transcriber.read(transcriber.passes.decoder.decode(scores, model.weights, self.beams, model.frame_seconds))
+        return transcriber.read(
+            transcriber.passes.decoder.decode(scores, model.weights, self.beams, model.frame_seconds)
+        )
 
     def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
         """Start recognising live audio.

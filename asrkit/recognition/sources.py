@@ -57,5 +57,11 @@ def transcript_of(source: Source, seconds: float) -> Transcript:
     """Return a transcript with no words yet, which says what was heard and for how long."""
     span = source.start, source.start + seconds
     return Transcript(
-        source.id, (), *span, source.recording, source.speaker, channel=source.channel, channel_label=source.channel_label
+        source.id,
+        (),
+        *span,
+        source.recording,
+        source.speaker,
+        channel=source.channel,
+        channel_label=source.channel_label,
     )

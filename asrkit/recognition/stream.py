@@ -79,7 +79,7 @@ class Stream:
         Returns
         -------
         list of Transcript
-            Each utterance that ended and then, if the words since have changed, a partial result whose `final` is False.
+            Each utterance that ended and, if the words since have changed, a partial result whose `final` is False.
         """
         if self._finished:
             raise AsrkitError("This stream has finished. Ask the recognizer for another.")
@@ -113,7 +113,7 @@ class Stream:
         return round(seconds / self._acoustic.frame_seconds)
 
     def _sample_at(self, frame: int) -> int:
-        """Return where a frame begins in `_samples`. Rounding from the start of the stream keeps times from drifting."""
+        """Return where a frame begins in `_samples`. Rounding from the start of the stream prevents drift."""
         shift = self._acoustic.frame_seconds * self._rate
         return round((self._first_frame + frame) * shift) - round(self._first_frame * shift)
 

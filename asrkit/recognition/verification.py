@@ -16,7 +16,6 @@ import numpy as np
 
 from asrkit.acoustic_model import Speech
 from asrkit.gmm.posteriors import Posteriors
-from asrkit.gmm.scorer import MixtureScorer
 from asrkit.lattice import NO_WORD, Lattice
 from asrkit.model import Model
 from asrkit.recognition.passes import Passes

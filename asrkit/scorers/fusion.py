@@ -1,6 +1,6 @@
 """Putting a scorer on the GMM's scale, and beside the GMM."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 

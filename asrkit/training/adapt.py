@@ -12,7 +12,6 @@ from asrkit._core.parallel import workers
 from asrkit.adaptation import fmllr
 from asrkit.adaptation.map import gaussian_shifts
 from asrkit.adaptation.speaker import Adaptation, SpeakerAdapter
-from asrkit.errors import require
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.model import Model
 from asrkit.training.checkpoints import work_folder
@@ -59,7 +58,9 @@ def _with_common_transform(gmm: MixtureScorer, model: Model, speech: TrainingSpe
     assert projection is not None  # Training gives every GMM one.
     speech.project(model)
     statistics = speech.adapt(model, SpeakerAdapter(gmm, prior), rounds=3) + prior
-    model = model.with_acoustic(projection=projection.followed_by(statistics.best_transform(fmllr.identity(gmm.dimensions))))
+    model = model.with_acoustic(
+        projection=projection.followed_by(statistics.best_transform(fmllr.identity(gmm.dimensions)))
+    )
     speech.project(model)
     return model
 

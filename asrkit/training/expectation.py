@@ -6,13 +6,13 @@ import numpy as np
 
 from asrkit._core.parallel import Additive
 from asrkit.corpus import Problem
+from asrkit.gmm.posteriors import Posteriors
 from asrkit.hmm.context import PART, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.phone_set import USUAL_LOOP, PhoneSet
 from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
 from asrkit.hmm.state_graph import expand
 from asrkit.lexicon import Lexicon
-from asrkit.gmm.posteriors import Posteriors
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.data.shard import Alignment, Shard
 

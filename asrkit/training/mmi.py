@@ -21,6 +21,10 @@ import numpy as np
 
 from asrkit._core.parallel import Additive, parallel_map
 from asrkit._core.progress import progress
+from asrkit.gmm import update as gmm_update
+from asrkit.gmm.posteriors import Posteriors
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.statistics import GmmStatistics, accumulate
 from asrkit.hmm.context import SILENCE
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.phone_set import PhoneSet
@@ -30,16 +34,12 @@ from asrkit.lattice.lattice import ARC_FIELDS
 from asrkit.lattice.states import align_arcs
 from asrkit.lexicon import Lexicon
 from asrkit.model import Iteration, Model
-from asrkit.gmm import update as gmm_update
-from asrkit.gmm.scorer import MixtureScorer
-from asrkit.gmm.statistics import GmmStatistics, accumulate
-from asrkit.gmm.posteriors import Posteriors
 from asrkit.scorers.protocol import score_blocks
 from asrkit.search import Beams, Decoder
 from asrkit.training.data.shard import Shard
+from asrkit.training.data.transcripts import sentence_of
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
-from asrkit.training.data.transcripts import sentence_of
 
 ITERATIONS = 3
 BOOST = 0.1
@@ -80,7 +80,10 @@ def _flattened(model: Model) -> Weights:
 def _write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
     """Decode the training speech with a unigram model of its words. Returns the lattices' lexicon."""
     counts = Counter(
-        word for shard in speech.shards for utterance in shard.utterances for word in sentence_of(utterance.script, model.lexicon)
+        word
+        for shard in speech.shards
+        for utterance in shard.utterances
+        for word in sentence_of(utterance.script, model.lexicon)
     )
     unigrams = unigram_model(counts)
     decoder = Decoder.build(model.phones, model.lexicon_of(counts), unigrams)
@@ -106,10 +109,14 @@ def _iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
         "MMI", mmi_statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon, weights=_flattened(model)
     )
     point = Iteration("mmi", len(model.gmm.weights), statistics.frame_accuracy / speech.frame_count)
-    return replace(model.with_acoustic(scorer=extended_baum_welch(model.gmm, statistics)), history=(*model.history, point))
+    return replace(
+        model.with_acoustic(scorer=extended_baum_welch(model.gmm, statistics)), history=(*model.history, point)
+    )
 
 
-def mmi_statistics(shard: Shard, phones: PhoneSet, gmm: MixtureScorer, lexicon: Lexicon, weights: Weights) -> MmiStatistics:
+def mmi_statistics(
+    shard: Shard, phones: PhoneSet, gmm: MixtureScorer, lexicon: Lexicon, weights: Weights
+) -> MmiStatistics:
     """Accumulate over a shard, whose alignment is the numerator and whose lattice is the denominator."""
     from scipy.sparse import csr_array
 

@@ -43,7 +43,7 @@ def _homophones(lexicon: Lexicon) -> np.ndarray:
 
 
 def _counts(shard: Shard, pause_after: np.ndarray) -> np.ndarray:
-    """Count, for each pronunciation, its uses, pauses after, pauses before, and pauses before that `pause_after` predicts."""
+    """Count each pronunciation's uses, the pauses after and before it, and those before that `pause_after` predicts."""
     graph, counts = shard.word_graph, shard.read("arc_counts")
     spoken = graph.pronunciations != PAUSE
     places = graph.finals.max() // 2 + 1

@@ -17,12 +17,19 @@ from asrkit.lexicon import Lexicon, read_lexicon
 from asrkit.model import Model
 from asrkit.model_format import PARTS
 from asrkit.training import stages, tuning
-from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.baum_welch import Schedule, baum_welch
-from asrkit.training.mmi import boosted_mmi
-from asrkit.training.data.preparation import CorpusLike, TranscribedCorpus, PreparedCorpus, blank_model, prepare, report_skipped
-from asrkit.training.pronunciations import with_probabilities
+from asrkit.training.checkpoints import Checkpoints, work_folder
+from asrkit.training.data.preparation import (
+    CorpusLike,
+    PreparedCorpus,
+    TranscribedCorpus,
+    blank_model,
+    prepare,
+    report_skipped,
+)
 from asrkit.training.data.shard import Shard, sentences_of
+from asrkit.training.mmi import boosted_mmi
+from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 

@@ -9,23 +9,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit.adaptation import fmllr, mllt
+from asrkit.adaptation.affine import AffineStatistics
+from asrkit.adaptation.lda import LdaStatistics
+from asrkit.adaptation.speaker import Adaptation, SpeakerAdapter
 from asrkit.errors import AsrkitError
 from asrkit.features import Normaliser, Projection, splice
+from asrkit.gmm import update as gmm_update
+from asrkit.gmm.posteriors import Posteriors
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.statistics import GmmStatistics, accumulate
 from asrkit.hmm.phone_set import USUAL_LOOP
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
-from asrkit.gmm import update as gmm_update
-from asrkit.gmm.scorer import MixtureScorer
-from asrkit.gmm.statistics import GmmStatistics, accumulate
-from asrkit.gmm.posteriors import Posteriors
 from asrkit.training.baum_welch import Schedule, baum_welch
 from asrkit.training.data.shard import Shard
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.tying import ContextStatistics, grow_tree
-from asrkit.adaptation import fmllr, mllt
-from asrkit.adaptation.affine import AffineStatistics
-from asrkit.adaptation.speaker import Adaptation, SpeakerAdapter
-from asrkit.adaptation.lda import LdaStatistics
 
 FLAT_START_FRAMES = 150_000
 LDA_CONTEXT, LDA_DIMENSIONS = 4, 40
@@ -54,7 +54,10 @@ class Size(NamedTuple):
 def monophones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     """Train an HMM for each phone from a flat start, on the shortest utterances, where a poor model errs least."""
     speech.project(model)
-    spoken = (np.diff(shard.frame_offsets)[[bool(utterance.script) for utterance in shard.utterances]] for shard in speech.shards)
+    spoken = (
+        np.diff(shard.frame_offsets)[[bool(utterance.script) for utterance in shard.utterances]]
+        for shard in speech.shards
+    )
     lengths = np.sort(np.concatenate(list(spoken)))
     if not len(lengths):
         raise AsrkitError("The transcripts have no words.")

@@ -9,15 +9,15 @@ import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit._core.progress import log
+from asrkit.acoustic_model import Speech
 from asrkit.evaluation import correct_words, edit_distance
+from asrkit.language import estimate
 from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import Lattice, Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.model import Model
 from asrkit.recognition.decoders import build_decoder
 from asrkit.recognition.passes import Passes
-from asrkit.acoustic_model import Speech
-from asrkit.language import estimate
 from asrkit.text import fold
 from asrkit.training.data.shard import Shard, sentences_of
 from asrkit.training.data.transcripts import sentence_of
@@ -57,7 +57,9 @@ def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: Lan
     batches = [batch for turn in turns for batch in turn if batch]
     frames = np.cumsum([sum(len(features) for _, features in batch) for batch in batches])
     decode = partial(_decode, passes=Passes.of(model, build_decoder(model, language_model)))
-    return list(chain(*parallel_map(decode, batches[: frames.searchsorted(TUNING_SECONDS / model.frame_seconds) + 1], "Tuning")))
+    return list(
+        chain(*parallel_map(decode, batches[: frames.searchsorted(TUNING_SECONDS / model.frame_seconds) + 1], "Tuning"))
+    )
 
 
 def _batches_by_speaker(shard: Shard, model: Model) -> Iterator[list[list[Spoken]]]:
@@ -82,7 +84,9 @@ def tuned(model: Model, heard: Sequence[Heard]) -> Model:
     """Return the model with the weights that make the fewest errors, and with its confidences calibrated."""
     grid = np.array(list(product(LANGUAGE_WEIGHTS, WORD_PENALTIES)))
     errors = np.array([word_errors(heard, Weights(*point)) for point in grid])
-    best = smooth_minimum(grid, errors, np.array([model.weights.language, model.weights.word_penalty]), np.array([4, 1]))
+    best = smooth_minimum(
+        grid, errors, np.array([model.weights.language, model.weights.word_penalty]), np.array([4, 1])
+    )
     weights = Weights(*(best.round(1) + 0.0).tolist())  # Adding zero turns -0.0 into 0.0.
     posteriors, correct = [], []
     for words, lattice in heard:

@@ -4,9 +4,9 @@ A phone sounds different beside different neighbours, but most triphones are too
 of one state of one phone start in one leaf, and leaves are split by questions such as "is the left phone a nasal?".
 The contexts in a leaf share a tied state, and the tree also finds one for contexts that training never saw.
 
-Each leaf is modelled by one Gaussian, so n frames with variances σ² have the log-likelihood −(n / 2) Σ_d log σ_d², up to
-a constant. The split that raises that most is made first. The questions are sets of phones that sound alike, which
-are found by clustering, so no knowledge of phonetics is needed.
+Each leaf is modelled by one Gaussian, so n frames with variances σ² have the log-likelihood −(n / 2) Σ_d log σ_d²,
+up to a constant. The split that raises that most is made first. The questions are sets of phones that sound
+alike, which are found by clustering, so no knowledge of phonetics is needed.
 """
 
 import heapq
@@ -15,11 +15,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.update import floored
 from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, field
 from asrkit.hmm.phone_set import base_groups, base_name
 from asrkit.hmm.tree import Tree
-from asrkit.gmm.scorer import MixtureScorer
-from asrkit.gmm.update import floored
 from asrkit.training.data.shard import Alignment
 
 FEWEST_FRAMES = 60.0
@@ -146,10 +146,9 @@ class _Grower:
 def grow_tree(
     statistics: ContextStatistics, names: tuple[str, ...], most_states: int, states_per_phone: int = 3
 ) -> Tree:
-    grower, flat = (
-        _Grower(statistics, names, states_per_phone),
-        Tree.without_questions(base_groups(names), states_per_phone),
-    )
+    """Split leaves until there are that many states, or until no split gains enough. Silence is never split."""
+    grower = _Grower(statistics, names, states_per_phone)
+    flat = Tree.without_questions(base_groups(names), states_per_phone)
     root_of_row = flat.states(statistics.contexts)
     rows = [np.flatnonzero(root_of_row == root) for root in range(flat.state_count)]
     # Links are kept in one list, roots first and then each node's pair. `places` says which leads to each leaf.

@@ -11,13 +11,13 @@ from measure import call, process, report
 
 import asrkit
 from asrkit.features import add_deltas
-from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.pruned_forward_backward import state_posteriors
-from asrkit.hmm.state_graph import StateGraph
+from asrkit.gmm.posteriors import Posteriors
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.statistics import accumulate
 from asrkit.gmm.update import update
-from asrkit.gmm.posteriors import Posteriors
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.pruned_forward_backward import state_posteriors
+from asrkit.hmm.state_graph import StateGraph
 
 RATE = 16000
 

@@ -18,12 +18,12 @@ from channels import RATE
 
 from asrkit._core.parallel import parallel_map
 from asrkit._core.ragged import offsets_of
+from asrkit.estimators.inputs import spliced
+from asrkit.estimators.softmax import improve_layers, train_layers
+from asrkit.features import Frames
+from asrkit.gmm.posteriors import Posteriors
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layered import LayeredScorer
-from asrkit.gmm.posteriors import Posteriors
-from asrkit.estimators.softmax import improve_layers, train_layers
-from asrkit.estimators.inputs import spliced
-from asrkit.adaptation import fmllr
 
 
 class Lesson(NamedTuple):
@@ -60,22 +60,30 @@ def stretched(frames, length):
     return frames[np.arange(length) * len(frames) // length]
 
 
+def features_of(cepstra, model):
+    """Normalise and project cepstra that have been cut, stretched or coloured. C0 gives their levels."""
+    levels = cepstra[:, 0] * 10 / np.log(10) / np.sqrt(len(model.front_end.filters))
+    return model.acoustic.speech([Frames(cepstra, levels, np.zeros(len(levels), bool), model.frame_seconds)])[
+        0
+    ].features
+
+
 def clips(cepstra, states, model, rng, colour):
     """Words said alone are slower than words read from a book."""
     cuts = np.cumsum(rng.integers(40, 160, len(states) // 40))
     for frames in np.split(np.arange(len(states)), cuts[cuts < len(states) - 20]):
         frames = stretched(frames, int(len(frames) * rng.uniform(0.95, 1.35)))
         microphone = colour and colour * rng.standard_normal(cepstra.shape[1], np.float32)
-        yield model.front_end.of_speaker([cepstra[frames] + microphone])[0], states[frames]
+        yield features_of(cepstra[frames] + microphone, model), states[frames]
 
 
 def adapted(cepstra, states, model, rng):
     """Decoding has no true states, so a transform from a part of them is nearer to what it finds."""
-    (features,) = model.front_end.of_speaker([cepstra])
+    features = features_of(cepstra, model)
     spoken = np.flatnonzero(~np.isin(states, model.phones.silence_states))
     spoken = np.roll(spoken, rng.integers(len(states)))[: int(len(spoken) * rng.uniform(0.3, 1))]
     held = Posteriors(spoken, states[spoken], np.ones(len(spoken), np.float32))
-    return fmllr.apply(model.adaptation.estimate(features, held)[0], features), states
+    return model.acoustic.adaptation.adapter().updated(features, held)(features), states
 
 
 def hearing(numbered, lesson, model, recordings, pause):
@@ -83,7 +91,7 @@ def hearing(numbered, lesson, model, recordings, pause):
     rng, samples = np.random.default_rng(number), utterance.load(RATE)
     if rng.random() < NOISE_ALONE_SHARE:
         samples, states = noises.any_noise(recordings, len(samples), rng), np.full_like(states, pause)
-    cepstra = model.front_end.mfcc(through_a_channel(samples, recordings, rng).astype(np.float32))
+    cepstra = model.front_end(through_a_channel(samples, recordings, rng).astype(np.float32))
     heard = cepstra, stretched(states, len(cepstra)), model, rng
     pieces = clips(*heard, lesson.colour) if rng.random() < lesson.clipped_share else [adapted(*heard)]
     return [(features.astype(np.float16), states) for features, states in pieces]

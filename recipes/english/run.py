@@ -100,7 +100,7 @@ def with_network(model, corpus, noises):
 def with_guesses(model):
     """Guess now what the first decode would otherwise have to."""
     guessed = model.lexicon_of(word for word in model.language_model.words[3:] if word not in model.lexicon)
-    return replace(model, lexicon=model.lexicon.extended(guessed.entries()))
+    return replace(model, lexicon=model.lexicon.merged(guessed.entries()))
 
 
 def tuned_on(model, corpus):

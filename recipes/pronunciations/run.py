@@ -4,8 +4,8 @@ import random
 import time
 
 import click
-from kaldialign import edit_distance
 
+from asrkit.evaluation import edit_distance
 from asrkit.language import PronunciationModel
 from asrkit.lexicon import Lexicon, read_lexicon
 
@@ -35,7 +35,7 @@ def main(path: str) -> None:
         closest = []  # the errors against each word's closest pronunciation, and the length of that
         for word, guess in zip(held_out, guesses, strict=True):
             truths = [form(entry.phones) for entry in lexicon.entries(word)]
-            closest.append(min((edit_distance(truth, form(guess))["total"], len(truth)) for truth in truths))
+            closest.append(min((edit_distance(truth, form(guess)), len(truth)) for truth in truths))
         errors, lengths = zip(*closest, strict=True)
         wrong_words = sum(map(bool, errors)) / len(errors)
         print(f"| {name} | {100 * wrong_words:.1f} | {100 * sum(errors) / sum(lengths):.1f} |")

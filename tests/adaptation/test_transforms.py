@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from asrkit.gmm.scorer import MixtureScorer
-from asrkit.gmm.posteriors import Posteriors
 from asrkit.adaptation import fmllr, mllt
 from asrkit.adaptation.lda import LdaStatistics
+from asrkit.adaptation.speaker import SpeakerAdapter
+from asrkit.gmm.posteriors import Posteriors
+from asrkit.gmm.scorer import MixtureScorer
 
 STATES, DIMENSIONS, FRAMES = 12, 4, 20_000
 
@@ -34,7 +35,7 @@ def test_lda_matches_scikit_learn(sample):
 def test_fmllr_undoes_a_distortion(sample):
     gmm, features, held, distortion = sample
     distorted = features @ distortion.T + 0.7
-    transform, _ = fmllr.estimate(gmm, fmllr.neutral_prior(gmm).scaled_to(1), distorted, held, None)
+    transform = SpeakerAdapter(gmm, fmllr.neutral_prior(gmm).scaled_to(1)).updated(distorted, held).transform
     assert np.abs(fmllr.apply(transform, distorted) - features).mean() < 0.03
 
 
@@ -48,7 +49,7 @@ def test_rows_in_turn_reach_the_optimum_of_a_general_optimiser(sample):
 
 def test_without_speech_the_transform_is_the_identity(sample):
     gmm, features, held, _ = sample
-    transform, _ = fmllr.estimate(gmm, fmllr.neutral_prior(gmm), features, held.select(slice(0)), None)
+    transform = SpeakerAdapter(gmm, fmllr.neutral_prior(gmm)).updated(features, held.select(slice(0))).transform
     np.testing.assert_allclose(transform, fmllr.identity(DIMENSIONS), atol=1e-4)
 
 
@@ -57,6 +58,8 @@ def test_mllt_makes_the_covariances_diagonal_again(sample):
     features = (features @ distortion.T).astype(np.float32)
     for _ in range(8):
         groups = [features[held.states == state] for state in range(STATES)]
-        gmm = MixtureScorer.single(np.array([each.mean(0) for each in groups]), np.array([each.var(0) for each in groups]))
+        gmm = MixtureScorer.single(
+            np.array([each.mean(0) for each in groups]), np.array([each.var(0) for each in groups])
+        )
         features = features @ mllt.rotate(gmm, mllt.mllt_statistics(gmm, features, held))[0].T
     assert max(np.abs(np.corrcoef(each.T) - np.eye(DIMENSIONS)).max() for each in groups) < 0.09

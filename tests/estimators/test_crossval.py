@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 import asrkit
 from asrkit.cli import main
-from asrkit.training import crossval
+from asrkit.estimators import crossval
 from asrkit.estimators.folds import random_splits, speaker_folds
 
 UTTERANCES = [asrkit.Utterance(str(number), Path(), f"s{number % 7}") for number in range(40)]

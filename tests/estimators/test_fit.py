@@ -1,7 +1,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +12,13 @@ import asrkit
 from asrkit._core.storage import digest
 from asrkit.cli import fit as command
 from asrkit.cli import main
-from asrkit.scorers.fusion import FusedScorer
-from asrkit.training import sharding, weighing
-from asrkit.estimators.scikit_learn import NAMED
 from asrkit.estimators.estimators import OWN
 from asrkit.estimators.inputs import FEATURES, spliced
+from asrkit.estimators.scikit_learn import NAMED
 from asrkit.estimators.state_moments import state_moments
+from asrkit.features import Frames
+from asrkit.scorers.fusion import FusedScorer
+from asrkit.training.data import sharding
 from tests.toys import write_corpus
 
 UNSAVED = ("svm-rbf", "knn", "tree")
@@ -104,7 +104,7 @@ def test_copies_at_other_speeds_are_learned_from_and_not_listed(speech):
 @pytest.mark.parametrize("adaptive", [True, False])
 def test_adapting_a_fused_model_moves_its_gmm_and_keeps_the_rest(speech, unheard, adaptive):
     fused = asrkit.with_scorer(speech, asrkit.fit_scorer(speech, "lda", frames=3000), fuse=True)
-    adapted = asrkit.adapt(fused if adaptive else replace(fused, adaptation=None), unheard)
+    adapted = asrkit.adapt(fused if adaptive else fused.with_acoustic(adaptation=None), unheard)
     assert adapted.scorer.other is fused.scorer.other and not np.allclose(adapted.gmm.means, fused.gmm.means)
     assert error_rate(adapted, unheard) == 0
 
@@ -120,7 +120,7 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model,
     assert digest(one) == digest(two) and isinstance(one.scorer, FusedScorer)
     assert error_rate(one, unheard) == 0
     assert "ridge" in run("info", tmp_path / "1").output
-    replace(one, scorer=one.scorer.other).save(tmp_path / "alone")
+    one.with_acoustic(scorer=one.scorer.other).save(tmp_path / "alone")
     assert "with a GMM" in run("fit", toy_corpus, "--model", tmp_path / "alone", "--fuse", "-o", tmp_path / "3").output
 
     utterance = asrkit.read_corpus(unheard).utterances[0]
@@ -134,7 +134,7 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model,
 def test_one_file_with_most_states_unseen_gives_a_finite_fit(name, toy_corpus, model):
     shortest = min(asrkit.read_corpus(toy_corpus), key=lambda each: len(each.text))
     fitted = asrkit.fit([shortest], model, name, components=5000)
-    (features,) = model.front_end.of_speaker([model.front_end.mfcc(shortest.load(16000))])
+    features = model.acoustic.speech([Frames.of(shortest.load(16000), model.front_end)])[0].features
     assert np.isfinite(fitted.scorer.log_likelihoods(features)).all()
 
 
@@ -150,14 +150,8 @@ def test_refuses_before_any_work(model, toy_model, tmp_path):
         {"penalty": np.nan},
         {"passes": 0},
     ):
-        with pytest.raises(asrkit.AsrkitError, match="choose from|expected"):
+        with pytest.raises(asrkit.AsrkitError, match="choose from|units|penalty|passes"):
             asrkit.fit(tmp_path / "absent", model, **arguments)
-
-
-def test_a_language_model_that_knows_the_held_out_sentences_is_not_tuned_with(speech):
-    assert weighing._fair_language_model(speech) is not speech.model.language_model
-    other = asrkit.language.estimate([["mask"] * 50], extra_words=speech.model.lexicon.words)
-    assert weighing._fair_language_model(replace(speech, model=replace(speech.model, language_model=other))) is other
 
 
 def test_exported_alignments_decode_to_the_transcripts(toy_corpus, toy_model, model, tmp_path):
@@ -166,7 +160,7 @@ def test_exported_alignments_decode_to_the_transcripts(toy_corpus, toy_model, mo
     assert np.exp(exported["log_priors"]).sum() == pytest.approx(1)
     for utterance in asrkit.read_corpus(toy_corpus):
         states = exported[f"states/{utterance.id}"]
-        assert exported[f"features/{utterance.id}"].shape == (len(states), model.front_end.dimensions)
+        assert exported[f"features/{utterance.id}"].shape == (len(states), model.acoustic.dimensions)
         assert recognizer.decode_scores(50 * np.eye(model.phones.state_count)[states]).text == utterance.text
 
 

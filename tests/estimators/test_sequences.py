@@ -3,9 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from asrkit.scorers import sequences
-from asrkit.scorers.layers import Layer
+from asrkit.estimators import lfmmi as sequences
 from asrkit.estimators.lfmmi import SequenceLoss, StateBigram, learn_sequences
+from asrkit.scorers.layers import Layer
 
 PHONES = np.array([0, 0, 1, 2])
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from asrkit.features import MeanStatistics, Mfcc, add_deltas, splice
+from asrkit.features import Frames, MeanStatistics, Mfcc, Normaliser, add_deltas, splice
 
 
 def sound(rate, seconds=1.5):
@@ -44,8 +44,10 @@ def test_less_than_a_frame_gives_no_frames(length):
 
 def test_normalised_cepstra_ignore_gain_and_dc():
     def normalised(samples):
-        cepstra = Mfcc.default()(samples)
-        return cepstra - MeanStatistics.of(cepstra).mean(np.ones(cepstra.shape[1]))
+        frames = Frames.of(samples, Mfcc.default())
+        normaliser = Normaliser.fit(Mfcc.default(), [MeanStatistics.of(Frames.of(sound(8000), Mfcc.default()))])
+        assert normaliser.gain_dimensions == (0,)
+        return frames.features - normaliser.mean(MeanStatistics.of(frames))
 
     np.testing.assert_allclose(normalised(sound(16000) / 30 + 0.01), normalised(sound(16000)), atol=0.02)
 

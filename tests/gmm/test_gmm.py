@@ -4,10 +4,10 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 from asrkit.errors import AsrkitError
-from asrkit.scorers import gmm_update
+from asrkit.gmm import update as gmm_update
+from asrkit.gmm.posteriors import Posteriors
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.statistics import accumulate, nearest_gaussians
-from asrkit.gmm.posteriors import Posteriors
 from tests.toys import random_gmm
 
 

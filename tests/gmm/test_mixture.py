@@ -6,8 +6,9 @@ from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from asrkit.errors import AsrkitError
-from asrkit.gmm.mixture import COVARIANCES, Mixture, MixtureScorer
 from asrkit.gmm.classifier import GmmClassifier
+from asrkit.gmm.mixture import COVARIANCES, Mixture
+from asrkit.gmm.scorer import MixtureScorer
 
 
 def blobs(sizes=(150, 100, 80), apart=4.0):

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import soundfile
@@ -7,7 +5,7 @@ import soxr
 
 import asrkit
 from asrkit.recognition.segmentation import WHOLE_SECONDS
-from asrkit.scorers.fusion import FusedScorer, ScaledScorer
+from asrkit.scorers.fusion import ScaledScorer
 from tests.toys import RATE, WORDS, speak
 
 SAID = ["kim", "a", "mask", "sumi", "ku"]
@@ -117,22 +115,19 @@ def test_own_scores(recognizer, rng):
 
 
 def test_any_scorer_gains_from_the_phone_shifts_as_a_gmm_does(recognizer, rng):
-    samples, gmm = speak(SAID * 2, rng)[0], recognizer.model.adaptation.target
+    samples, gmm = speak(SAID * 2, rng)[0], recognizer.model.acoustic.adaptation.target
     plain, disguised = (
-        asrkit.load(replace(recognizer.model, scorer=scorer), beams=recognizer.beams).transcribe(samples, RATE).lattice
+        asrkit.load(recognizer.model.with_acoustic(scorer=scorer), beams=recognizer.beams)
+        .transcribe(samples, RATE)
+        .lattice
         for scorer in (gmm, ScaledScorer(gmm, 1.0))
     )
     np.testing.assert_allclose(disguised.acoustic, plain.acoustic, atol=0.05)
 
 
-def test_a_scorer_on_its_own_searches_more_widely_unless_told_otherwise(recognizer):
-    gmm = recognizer.model.gmm
-    alone, fused = (
-        replace(recognizer.model, scorer=scorer)
-        for scorer in (ScaledScorer(gmm, 1.0), FusedScorer(gmm, ScaledScorer(gmm, 1.0), 0.5))
-    )
-    assert asrkit.load(alone).beams.beam > asrkit.load(fused).beams.beam == recognizer.beams.beam
-    assert asrkit.load(alone, beams=asrkit.Beams.of_width(9)).beams.beam == 9
+def test_the_model_chooses_the_beam_unless_the_user_does(recognizer):
+    wide = recognizer.model.with_acoustic(beam=13.0)
+    assert asrkit.load(wide).beams.beam == 13 and asrkit.load(wide, beams=asrkit.Beams.of_width(9)).beams.beam == 9
 
 
 def test_features_of_digital_silence_are_like_those_of_quiet(recognizer, rng):

@@ -66,4 +66,4 @@ def test_the_commoner_a_keyword_the_surer_it_must_be(toy_model, false_alarms, ex
     surest = float(model.calibration(1.0))
     heard = [("kim", 0.5), ("ku", 0.7), ("ku", 0.8), ("mask", 0.8), ("mask", surest), ("misak", 0.1), ("a", 1.0)]
     transcript = Transcript("", tuple(Word(word, 0.0, 1.0, confidence) for word, confidence in heard))
-    assert Keywords(model, [*per_hour, "misak"], false_alarms, {}).found_in(transcript).text == expected
+    assert Keywords(model, [*per_hour, "misak"], false_alarms).found_in(transcript).text == expected

@@ -8,15 +8,15 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from asrkit.errors import AsrkitError
-from asrkit.features import splice
 from asrkit.estimators.classifier_scorer import ClassifierScorer
 from asrkit.estimators.descent import backpropagated
+from asrkit.estimators.softmax import best_scale, cross_entropy_gradient, train_layers
+from asrkit.features import splice
 from asrkit.scorers.exemplars import activations
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
 from asrkit.scorers.layers import Layer, through
 from asrkit.scorers.protocol import score_blocks
-from asrkit.estimators.softmax import best_scale, cross_entropy_gradient, train_layers
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ def output(toy_model, tmp_path):
     [
         (SIGNAL_ON_RENAME.format(signal=signal.SIGKILL, path="contexts.npy"), "", False),
         (SIGNAL_ON_RENAME.format(signal=signal.SIGKILL, path="output/model.json"), "", True),
-        (SIGNAL_ON_RENAME.format(signal=signal.SIGINT, path="cepstra.npy"), "Aborted", False),
+        (SIGNAL_ON_RENAME.format(signal=signal.SIGINT, path="raw.npy"), "Aborted", False),
         (SMALL_DISK, "output.work", False),
     ],
     ids=["killed in training", "killed in saving", "Ctrl-C", "full disk"],
@@ -71,7 +71,7 @@ def test_a_second_run_leaves_the_first_alone(toy_corpus, output):
     with work_folder(f"{output}.work") as folder:
         for name in ("speech", "checkpoints"):
             (folder / name).mkdir()
-        assert "another run is working here" in run("train", toy_corpus, "-o", output).output
+        assert "Another run is working here" in run("train", toy_corpus, "-o", output).output
         remove_work_folder(folder)
         assert (folder / "speech").exists() and (folder / "checkpoints").exists()
 

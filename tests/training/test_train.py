@@ -9,13 +9,9 @@ import soundfile
 
 import asrkit
 from asrkit._core.storage import digest
-from asrkit.training import train as recipe
+from asrkit.features import Frames
+from asrkit.training import recipe
 from tests.toys import RATE, WORDS, speak, write_corpus
-
-
-@pytest.fixture
-def every_stage(monkeypatch):
-    monkeypatch.setattr(recipe, "RECIPE", [replace(stage, fewest_minutes=0) for stage in recipe.RECIPE])
 
 
 def recognises_a_new_speaker(model, pitch=1.02):
@@ -30,7 +26,7 @@ def recognises_a_new_speaker(model, pitch=1.02):
 def test_each_stop_gives_a_finished_model(toy_corpus, every_stage, until, viterbi):
     model = asrkit.train(toy_corpus, until=until, viterbi=viterbi)
     assert model.history[-1].stage == until
-    assert (model.adaptation is not None) == (until == "sat")
+    assert (model.acoustic.adaptation is not None) == (until == "sat")
     assert recognises_a_new_speaker(model)
 
 
@@ -119,7 +115,7 @@ def test_an_utterance_just_under_the_limit_is_used(toy_corpus, tmp_path, caplog)
 
 
 def test_one_odd_word_does_not_cost_the_utterance_but_a_missing_sentence_does(tmp_path, caplog):
-    model = asrkit.Model.load(Path(__file__).parents[1] / "saved_models" / "format-1")
+    model = asrkit.Model.load(Path(__file__).parents[1] / "saved_models" / "format-1" / "mmi")
     soundfile.write(tmp_path / "a.wav", speak(WORDS * 2, np.random.default_rng(0))[0], RATE)
     texts = {"odd": [*WORDS, "ku", *WORDS], "missing": WORDS * 3}
     corpus = [asrkit.Utterance(name, tmp_path / "a.wav", name, " ".join(words)) for name, words in texts.items()]
@@ -145,9 +141,25 @@ def test_adapting_makes_a_strange_voice_fit_better(toy_corpus, toy_model, tmp_pa
     adapted, samples = asrkit.adapt(model, tmp_path), speak(WORDS, rng, 1.09)[0]
 
     def fit(model):
-        projection = model.front_end.projection
-        volume = np.linalg.slogdet(projection @ projection.T)[1] / 2
-        (features,) = model.front_end.of_speaker([model.front_end.mfcc(samples)])
-        return model.first_scorer.log_likelihoods(features).max(axis=1).mean() + volume
+        acoustic = model.acoustic
+        volume = np.linalg.slogdet(acoustic.projection.matrix @ acoustic.projection.matrix.T)[1] / 2
+        (speech,) = acoustic.speech([Frames.of(samples, acoustic.front_end)])
+        return acoustic.first_scorer.log_likelihoods(speech.features).max(axis=1).mean() + volume
 
     assert fit(adapted) > fit(model) + 1 and recognises_a_new_speaker(adapted, 1.09)
+
+
+def test_a_language_model_of_the_transcripts_is_tuned_as_if_it_had_not_seen_them(toy_corpus, monkeypatch):
+    from asrkit.language import estimate
+    from asrkit.training import tuning
+
+    sentences, tuned_with, decode = (
+        [each.text.split() for each in asrkit.read_corpus(toy_corpus)],
+        [],
+        tuning.held_out_lattices,
+    )
+    monkeypatch.setattr(tuning, "held_out_lattices", lambda *given: tuned_with.append(given[2]) or decode(*given))
+    own, mixed, other = estimate(sentences), estimate([*sentences, *[["mask", "kim"]] * 500]), estimate([WORDS])
+    weights = [asrkit.train(toy_corpus, lm=lm, until="mono", gaussians=30).weights for lm in (None, own, mixed, other)]
+    assert weights[0] == weights[1] == weights[2]
+    assert digest(tuned_with[0]) == digest(tuned_with[1]) == digest(tuned_with[2]) and tuned_with[3] is other

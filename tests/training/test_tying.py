@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from asrkit.hmm.context import INTERNAL, pack
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.statistics import GmmStatistics
+from asrkit.hmm.context import INTERNAL, pack
 from asrkit.training.mmi import MmiStatistics, extended_baum_welch
 from asrkit.training.tying import ContextStatistics, grow_tree
 

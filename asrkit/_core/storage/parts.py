@@ -60,7 +60,9 @@ class Parts:
     def current(self, tag: str, version: int, fields: dict[str, Any]) -> tuple[type, dict[str, Any]]:
         """Return the class of a saved part, and its fields as that class takes them today."""
         if tag not in self._parts:
-            remedy = "Upgrade asrkit" if tag.startswith("asrkit.") else "Load it in Python, after asrkit.register for it"
+            remedy = (
+                "Upgrade asrkit" if tag.startswith("asrkit.") else "Load it in Python, after asrkit.register for it"
+            )
             raise UnknownPart(f"This model needs the part {tag!r}, which is not registered. {remedy}.")
         part = self._parts[tag]
         if version != part.version:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asrkit.corpus import Problem, Utterance
-from asrkit.features import Mfcc
 from asrkit.errors import AsrkitError, require
+from asrkit.features import Mfcc
 from asrkit.output.plots.canvas import COLOURS, Figure, plain
 from asrkit.recognition.recognizer import Recognizer
 

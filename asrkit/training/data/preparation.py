@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from asrkit._core.progress import log
+from asrkit.acoustic_model import AcousticModel
 from asrkit.corpus import Corpus, Problem, Utterance, read_corpus
 from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc, Projection
-from asrkit.acoustic_model import AcousticModel
+from asrkit.gmm.scorer import MixtureScorer
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.language import LanguageModel, estimate
 from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
-from asrkit.gmm.scorer import MixtureScorer
 from asrkit.text import Vocabulary
 from asrkit.training.data import sharding, transcripts
 from asrkit.training.data.shard import Shard, TrainingUtterance
@@ -77,7 +77,12 @@ class PreparedCorpus:
 
     def at_other_speeds(self, shards: Sequence[Shard]) -> list[Shard]:
         """Make speed-perturbed copies of some shards."""
-        utterances = [utterance._replace(speed=speed) for speed in OTHER_SPEEDS for shard in shards for utterance in shard.utterances]
+        utterances = [
+            utterance._replace(speed=speed)
+            for speed in OTHER_SPEEDS
+            for shard in shards
+            for utterance in shard.utterances
+        ]
         return self.make_shards("speeds", utterances)[0]
 
 
@@ -124,8 +129,12 @@ def prepare(model: Model, transcribed: TranscribedCorpus, folder: Path, hold_out
     def make_shards(name: str, utterances: Sequence[TrainingUtterance]) -> tuple[list[Shard], list[Problem]]:
         return sharding.make_shards(utterances, seconds, folder / "speech" / name, model.acoustic, model.lexicon)
 
-    shards, unreadable = make_shards("training", [TrainingUtterance(each, script) for each, script in usable if each.id not in held])
-    held_out, more = make_shards("held-out", [TrainingUtterance(each, script) for each, script in usable if each.id in held])
+    shards, unreadable = make_shards(
+        "training", [TrainingUtterance(each, script) for each, script in usable if each.id not in held]
+    )
+    held_out, more = make_shards(
+        "held-out", [TrainingUtterance(each, script) for each, script in usable if each.id in held]
+    )
     problems = transcribed.problems + problems + unreadable + more
     _need(shards, problems)
     return PreparedCorpus(model, shards, held_out, problems, make_shards)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit._core.parallel import parallel_map
+from asrkit.acoustic_model import AcousticModel
 from asrkit.audio import audio_info
 from asrkit.corpus import Problem, Utterance
-from asrkit.errors import AsrkitError
-from asrkit.acoustic_model import AcousticModel
 from asrkit.corpus.utterance import MAX_TRAINING_SECONDS
+from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
 from asrkit.training.data.shard import Shard, TrainingUtterance, extract
 
@@ -40,7 +40,9 @@ def audio_lengths(utterances: Sequence[Utterance]) -> AudioLengths:
             continue
         length = max(0.0, min(utterance.end or duration, duration) - utterance.start)
         if length > MAX_TRAINING_SECONDS:
-            problems.append(Problem(utterance.id, f"longer than {MAX_TRAINING_SECONDS} s: mark its sentences in a TextGrid"))
+            problems.append(
+                Problem(utterance.id, f"longer than {MAX_TRAINING_SECONDS} s: mark its sentences in a TextGrid")
+            )
             continue
         seconds[utterance.id] = length
         narrowband += length * (sample_rate < 12000)
@@ -65,13 +67,19 @@ def choose_held_out(utterances: Sequence[Utterance], seconds: dict[str, float]) 
 
 
 def make_shards(
-    utterances: Sequence[TrainingUtterance], seconds: dict[str, float], folder: Path, acoustic: AcousticModel, lexicon: Lexicon
+    utterances: Sequence[TrainingUtterance],
+    seconds: dict[str, float],
+    folder: Path,
+    acoustic: AcousticModel,
+    lexicon: Lexicon,
 ) -> tuple[list[Shard], list[Problem]]:
     """Extract the features. A speaker stays in one shard, unless there is more of their speech than fits."""
     speakers: dict[tuple[str, float], list[TrainingUtterance]] = {}
     for utterance in utterances:
         speakers.setdefault((utterance.source.speaker, utterance.speed), []).append(utterance)
-    size = np.clip(sum(seconds[utterance.source.id] for utterance in utterances) / FEWEST_SHARDS, SHARD_SECONDS / 4, SHARD_SECONDS)
+    size = np.clip(
+        sum(seconds[utterance.source.id] for utterance in utterances) / FEWEST_SHARDS, SHARD_SECONDS / 4, SHARD_SECONDS
+    )
     plan: list[list[Sequence[TrainingUtterance]]] = []
     filled = np.inf
     for spoken in speakers.values():
