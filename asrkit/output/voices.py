@@ -8,7 +8,7 @@ from asrkit.transcript import Transcript
 
 def channel_name(transcript: Transcript) -> str:
     """The channel as the corpus names it, such as B, or else its number. A mix of channels has no name."""
-    return getattr(transcript, "channel_label", "") or str(transcript.channel or "")
+    return transcript.channel_label or str(transcript.channel or "")
 
 
 def voices(transcripts: Sequence[Transcript], name_speakers: bool = True) -> list[tuple[str, Transcript]]:

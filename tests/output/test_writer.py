@@ -299,3 +299,16 @@ def test_subtitles_keep_every_token_in_order(capsys, timed_share):
     cues = list(srt.parse(capsys.readouterr().out))
     assert " ".join(cue.content for cue in cues).split() == transcript.text.split()
     assert all(cue.start < cue.end and cue.content.count("\n") < 2 for cue in cues)
+
+
+@pytest.mark.skipif(not shutil.which("sctk"), reason="needs sclite")
+def test_sclite_matches_the_sides_of_a_call(tmp_path):
+    sides = [
+        said(f"call-{side}", text, start, recording="call", channel_label=side)
+        for side, text, start in [("B", "no thanks", 0), ("A", "good day", 0.2), ("B", "bye", 3)]
+    ]
+    write_transcripts(sides, "ctm", path := tmp_path / "hyp.ctm", True)
+    (stm := tmp_path / "ref.stm").write_text("call A ann 0 9 good day\ncall B bo 0 9 no thanks bye\n")
+    command = ["sctk", "sclite", "-r", stm, "stm", "-h", path, "ctm", "-o", "rsum", "stdout"]
+    counts = re.findall(r"\d+", re.search(r"\| Sum .*", subprocess.check_output(command, text=True))[0])
+    assert list(map(int, counts[:6])) == [2, 5, 5, 0, 0, 0]
