@@ -15,7 +15,6 @@ g and lead_ba below -g, so the sum of the two highest leads is near zero. If eac
 leads at some time, however briefly, and the sum is large.
 """
 
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -28,6 +27,7 @@ from asrkit.audio.files import read_span
 from asrkit.audio.samples import BLOCK_FRAMES, as_frames, checked, to_float
 
 _FRAME_SECONDS = 0.032
+_STRETCH_SECONDS = 1200
 _BAND_EDGES = (200, 330, 470, 620, 800, 1000, 1250, 1550, 1900, 2300, 2800, 3400)
 """In hertz. They cover the telephone band, which leaves out hum and hiss."""
 _SILENCE = 1e-11
@@ -38,10 +38,12 @@ _ABOVE_NOISE_DB, _BELOW_PEAK_DB = 11, 25
 """A band may hold speech if it is this far above its noise, and at most this far below its peak."""
 _MAX_DELAY_FRAMES = 6
 _MARGIN_FRAMES = 30
+"""How far before and after its speech a channel is correlated with another."""
 _DECAY_DB = 1.0
 """For each frame, which is a reverberation time of two seconds."""
 _MIN_CORRELATION, _MAX_LEADS_DB = 0.5, 16
 """Two channels within both limits hold one source."""
+_RELIABLE_FRAMES = 50
 _MIN_LEAD_DB = 4
 """Each channel must lead by this much. A bump against one of two microphones makes only that one lead."""
 
@@ -107,14 +109,14 @@ class ChannelComparison:
     sample_rate
         The rate of the sound, in hertz.
     seconds
-        How much of the latest sound is compared. By default all of it is.
+        How much of the latest sound is compared.
     """
 
-    def __init__(self, sample_rate: int, seconds: float | None = None):
+    def __init__(self, sample_rate: int, seconds: float):
         size = round(_FRAME_SECONDS * sample_rate)
         self._window = (np.hanning(size) / size).astype(np.float32)
         self._edges = [bin for edge in _BAND_EDGES if (bin := round(edge * _FRAME_SECONDS)) <= size // 2]
-        self._max_frames = sys.maxsize if seconds is None else round(seconds / _FRAME_SECONDS)
+        self._max_frames = round(seconds / _FRAME_SECONDS)
         self._levels: list[np.ndarray] = []  # in decibels, each of the shape (channels, bands, frames)
         self._waiting: list[np.ndarray] = []
 
@@ -155,10 +157,17 @@ def _gathered(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
 
 
 def _compare(blocks: Iterable[np.ndarray], sample_rate: int, name: str | Path | None = None) -> tuple[int, ...]:
-    comparison = ChannelComparison(sample_rate)
+    """Compare overlapping stretches, which bounds the memory, and stop as soon as all channels are known to differ."""
+    comparison, waiting = ChannelComparison(sample_rate, _STRETCH_SECONDS), 0
+    known: tuple[int, ...] = ()
     for block in blocks:
         comparison.add(checked(block, None, name))
-    return comparison.separate()
+        waiting += len(block)
+        if waiting >= _STRETCH_SECONDS * sample_rate / 2:
+            known, waiting = comparison.separate(known), 0
+            if len(known) == block.shape[1]:
+                break
+    return comparison.separate(known)
 
 
 class _Envelope:
@@ -187,7 +196,9 @@ class _Envelope:
         delay = max(delays, key=lambda delay: np.vdot(self.shape, np.roll(other.shape, delay, axis=1)))
         correlation = max(self._correlation_with(other, delay), other._correlation_with(self, -delay))
         leads = np.median(self._lead_over(other, delay)), np.median(other._lead_over(self, -delay))
-        return bool(correlation < _MIN_CORRELATION or (sum(leads) > _MAX_LEADS_DB and min(leads) > _MIN_LEAD_DB))
+        # The correlation of less than a second or two is often low by chance.
+        least = _MIN_CORRELATION * min(len(self.speaking) / _RELIABLE_FRAMES, 1)
+        return bool(correlation < least or (sum(leads) > _MAX_LEADS_DB and min(leads) > _MIN_LEAD_DB))
 
     def _correlation_with(self, other: "_Envelope", delay: int) -> float:
         """Correlate only around this channel's speech, so that a copy that drops out for a while is still a copy."""

@@ -147,7 +147,8 @@ def _open_part(file: BinaryIO, part: Part, path: str | Path | None, name: str | 
             check_shortfall(seconds, (seconds or 1) / (1 - missing_share) if missing_share else 0, name)
             yield _Sndfile(sound, name)
             return
-    options = {} if part.length_known else {"ignore_length": "1"}  # for a WAV that has outgrown its 32-bit size
+    is_outgrown = part.container == "WAV" and not part.length_known  # Its size no longer fits into 32 bits.
+    options = {"ignore_length": "1"} if is_outgrown else {}
     with ExitStack() as stack:
         try:
             decoder = stack.enter_context(open_ffmpeg(PartFile(file, part), name, part.claimed_seconds, **options))

@@ -31,7 +31,7 @@ def encode():
         """`retime` maps a packet's time to its new time, or to None to drop it. A video starts at 0."""
         with av.open(str(path), "w", options=options) as container:
             stream = container.add_stream(codec, rate=rate, layout=layout)
-            stream.bit_rate = 128000 * len(np.atleast_2d(samples))
+            stream.codec_context.bit_rate = 128000 * len(np.atleast_2d(samples))
             packets = []
             if video:
                 pictures = container.add_stream("mpeg4", rate=1, width=16, height=16)
