@@ -104,7 +104,8 @@ def id3_size(head: bytes) -> int:
 
 def find_parts(file: BinaryIO, size: int) -> list[Part]:
     """Split a file into the recordings that it holds, and check the header of each."""
-    whole, parts, start = PartFile(file, Part(0, size)), [], 0
+    whole, start = PartFile(file, Part(0, size)), 0
+    parts: list[Part] = []
     while start < size:
         tag = id3_size(whole[start : start + 10])
         head = whole[start + tag : start + tag + 16]

@@ -117,8 +117,8 @@ class Ffmpeg:
         target, opened_at = self._origin + seconds - _RUN_UP_SECONDS, self._opening[0]
         if opened_at is None or target <= opened_at:
             return chain([self._opening], self._frames)
-        if self._container.format.name.split(",")[0] in _EXACT_SEEKING:
-            stream = self._container.streams.audio[0]
+        kind, stream = self._container.format.name.split(",")[0], self._container.streams.audio[0]
+        if kind in _EXACT_SEEKING or (kind == "wav" and stream.codec_context.name.startswith("pcm_")):
             self._container.seek(int(target / stream.time_base), stream=stream)
             landing = next(frames := self._decode(), None)
             if landing and landing[0] is not None and landing[0] <= self._origin + seconds:

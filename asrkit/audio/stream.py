@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 import struct
 import sys
 import tempfile
@@ -204,7 +203,7 @@ def _open(pipe: _Pipe, container: str) -> Iterator[tuple[int, int, Iterator[np.n
     else:
         with tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "input")).open("wb") as copy:
-                shutil.copyfileobj(pipe, copy)
+                copy.writelines(iter(lambda: pipe.read(_CHUNK_BYTES), b""))
             with open_audio(path, _NAME) as audio:
                 yield audio.sample_rate, audio.channels, audio.blocks()
 

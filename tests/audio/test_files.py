@@ -195,6 +195,8 @@ def test_header_variants_agree_with_scipy_or_are_refused(corpora):
         if "ulaw" in path.name or "inconsistent" in path.name:  # which SciPy refuses
             assert len(samples) in (5, 9)
             continue
+        if "rf64" in path.name:  # which SciPy reads only from 1.14 on
+            continue
         with warnings.catch_warnings(action="ignore"):
             expected = scipy.io.wavfile.read(path)[1].reshape(-1, channels)[:, -1]
         scale = 1 if expected.dtype.kind == "f" else 2 ** (8 * expected.itemsize - 1)
