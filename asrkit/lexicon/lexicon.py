@@ -220,7 +220,7 @@ class Lexicon:
         )
 
     def extended(self, entries: Iterable[Entry]) -> "Lexicon":
-        return self.concatenated(Lexicon.from_entries(entries))
+        return self.merged(entries)
 
     def concatenated(self, more: "Lexicon") -> "Lexicon":
         """Append the arrays of another lexicon, so that every pronunciation here keeps its number.

@@ -76,7 +76,7 @@ def read_numbers(token: str, language: str | None) -> str | None:
         return None
     try:
         return _NUMBER.sub(spoken, token)
-    except (KeyError, NotImplementedError, OverflowError):
+    except (KeyError, NotImplementedError, OverflowError):  # a sign has no name, or the number is too large
         return None
 
 
@@ -101,7 +101,7 @@ def _supported(language: str) -> str | None:
     from num2words import CONVERTER_CLASSES
 
     for code in language.replace("-", "_"), base_language(language):
-        if code in CONVERTER_CLASSES:
+        if code in CONVERTER_CLASSES and code != "am":  # its Amharic fails on 1984, and never returns for 1234567
             return code
     log.warning(f"Numbers cannot be read out in the language {language!r}. Write them in words.")
     return None

@@ -175,6 +175,7 @@ DOUBLING = "".join(f"<r{n}> = <r{n + 1}> <r{n + 1}>;" for n in range(40))
         ("public <x> = (on | off):state;", ":state is the syntax of another"),
         ("public <x> = 9..1;", "must run upwards"),
         ("public <x> = 1..999999999999;", "at most 2,000 numbers"),
+        ("public <x> = " + "1..2000 " * 5000 + ";", "expands to more than"),
         ("public <x> = 1 .. 9;", "not a range"),
         ("public <x> = 0.5..2;", "not a range"),
         ("# lights\nturn (on|off)", ":2: A list of phrases cannot hold"),

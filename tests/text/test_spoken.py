@@ -85,7 +85,7 @@ def test_numbers_in_other_languages():
     assert readings("3e", (), "fr") == [["troisième"]]
 
 
-@pytest.mark.parametrize("language", [None, "yue", "fil"])
+@pytest.mark.parametrize("language", [None, "yue", "fil", "am"])
 def test_a_number_that_cannot_be_read_stays_whole(language):
     assert readings("(21), 3,5% ni3-hao3", (), language) == [["21"], ["3,5%"], ["ni3 hao3"]]
 

@@ -73,7 +73,7 @@ class Reference:
     line: int | None
 
 
-Expansion = str | Series | Choice | Repeat | Tagged | Reference
+Expansion = str | range | Series | Choice | Repeat | Tagged | Reference
 NULL, VOID = Series(()), Choice(())
 
 
@@ -185,6 +185,8 @@ class Automaton:
         match expansion:
             case str(word):
                 self.word_arcs[source].append(Arc(word, cost, target))
+            case range():
+                self._add(Choice.evenly(*map(str, expansion)), source, target, cost, depth)
             case Tagged(part, tag):
                 after = self._new_state()
                 self._tag_after[after] = tag, target

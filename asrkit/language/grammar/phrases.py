@@ -29,7 +29,7 @@ def parse_phrases(phrases: Iterable[tuple[int | None, str]]) -> Choice:
         if words := written_words(phrase):
             series = Series(tuple(word if word.isalnum() else expansion_of(word, line) for word in words))
             distinct.setdefault(fold(" ".join(words)), series)
-            parts += 1 + sum(len(part.options) if isinstance(part, Choice) else 1 for part in series.parts)
+            parts += 1 + len(words)
         if parts > MAX_PARTS:
             raise GrammarError(f"There are more than {MAX_PARTS:,} phrases and words.")
     return Choice.evenly(*distinct.values())

@@ -3,7 +3,7 @@
 import re
 
 from asrkit.language.automaton import END, MARKERS, START
-from asrkit.language.grammar.expansions import NULL, Choice, Expansion, GrammarError
+from asrkit.language.grammar.expansions import NULL, Expansion, GrammarError
 from asrkit.language.ngram.sentences import SPEAKABLE
 
 MAX_RANGE = 2000
@@ -11,16 +11,16 @@ MAX_RANGE = 2000
 
 _RANGE = re.compile(r"(-?[0-9]{1,15})\.\.\.?(-?[0-9]{1,15})(?:,([1-9][0-9]{0,14}))?")
 _MALFORMED_RANGE = re.compile(r"[0-9]\.\.-?[0-9]|^\w\.\.\w$|^\.\.(?:[0-9]+|$)|^[0-9]+\.\.$")
-_SYMBOL = re.compile(r"[*#/\\=$€£<>^~|]")  # unlike punctuation, these are meant to be said
+_SYMBOL = re.compile(r"[*#/\\=$€£¥₠-₿<>^~|]")  # unlike punctuation, these are meant to be said
 
 
 def expansion_of(token: str, line: int | None) -> Expansion:
-    """Turn a token into a word, kept as it is written, or into a choice among numbers. Punctuation gives NULL."""
+    """Turn a token into a word, kept as it is written, or into a range of numbers. Punctuation gives NULL."""
     if match := _RANGE.fullmatch(token.rstrip(".,!?")):
         numbers = range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))
         if not 0 < len(numbers) <= MAX_RANGE:
             raise GrammarError(f"The range {token} must run upwards and hold at most {MAX_RANGE:,} numbers.", line)
-        return Choice.evenly(*map(str, numbers))
+        return numbers
     require_sayable(token, line)
     return token if SPEAKABLE.search(token) and token.lower() not in (MARKERS[START], MARKERS[END]) else NULL
 

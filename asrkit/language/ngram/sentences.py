@@ -16,7 +16,7 @@ _BOUNDARIES = MARKERS[START], MARKERS[END]
 _PUNCTUATION = '.,;:!?…"“”„‟«»‹›()[]{}¡¿*_-‐–—•。、，；：！？「」『』（）।॥،؛؟۔'
 _QUOTES = "'‘’‚`"
 _BETWEEN_WORDS = re.compile(r"--+|\.{3}|[–—…;!?。、，；！？]|(?<=[^\W\d]),")
-SPEAKABLE = re.compile(r"[\w%&+@°]")
+SPEAKABLE = re.compile(r"[\w%&+@°℃℉№‰×÷±§¢]")
 _NUMBER = re.compile(r"-?\.?\d")
 _NEEDS_CONTEXT = re.compile(r"[\d\[{(<*]")  # numbers and non-speech tags may span tokens
 _SENTENCE_END = re.compile(r"[.!?…。！？।॥؟۔]\W*$")

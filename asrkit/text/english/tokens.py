@@ -102,7 +102,7 @@ def _singular(name: str) -> str:
 
 def _plain(token: str) -> str:
     """Replace ligatures, wide forms, other scripts' digits and currency codes. Powers stay as they are."""
-    token = re.sub("(?=[¼-¾⅐-⅞])", " ", token)
+    token = re.sub("(?=[¼-¾⅐-⅞])", " ", token).replace("№", "number ")
     token = re.sub("[^²³™]+", lambda part: unicodedata.normalize("NFKC", part[0]), token)
     token = re.sub(r"\d", lambda digit: str(int(digit[0])), token)
     return re.sub(rf"(?i)\b(?:{CURRENCY_CODE})(?=[0-9])", lambda code: tables.CURRENCY_CODES[code[0].casefold()], token)
