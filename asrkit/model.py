@@ -1,6 +1,5 @@
 """Everything that training produces and recognition needs."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,15 +20,9 @@ from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model_format import PARTS, UPGRADES
+from asrkit.ready import Variant, model_folder
 from asrkit.scorers.protocol import StateScorer
 from asrkit.text import fold
-
-BUNDLED = Path(__file__).with_name("bundled")
-
-
-def model_folder(folder: str | Path | None = None) -> Path:
-    """Return the folder that `Model.load` reads: the one given, the one in ASRKIT_MODEL, or the bundled one."""
-    return Path(folder or os.environ.get("ASRKIT_MODEL") or BUNDLED)
 
 
 @dataclass(frozen=True)
@@ -134,13 +127,16 @@ class Model:
         Parameters
         ----------
         folder : str or Path, optional
-            By default it is the one that the environment variable ASRKIT_MODEL names, or else the bundled model.
+            A folder, or the name of a ready model: "english" or "english-fast". By default it is what the
+            environment variable ASRKIT_MODEL names, or else the bundled model.
 
         Returns
         -------
         Model
         """
-        model = load_record(model_folder(folder), PARTS, UPGRADES)
+        model = load_record(folder := model_folder(folder), PARTS, UPGRADES)
+        if isinstance(model, Variant):
+            model = replace(Model.load(folder.parent), **vars(model))
         if not isinstance(model, Model):
             raise AsrkitError("This is not an asrkit model.", folder)
         return model

@@ -12,6 +12,7 @@ from asrkit.errors import require
 PARTS = Parts(
     {
         "asrkit.model": Part("asrkit.model:Model"),
+        "asrkit.variant": Part("asrkit.ready:Variant"),
         "asrkit.iteration": Part("asrkit.model:Iteration"),
         "asrkit.acoustic-model": Part("asrkit.acoustic_model:AcousticModel"),
         "asrkit.mfcc": Part("asrkit.features.mfcc:Mfcc"),

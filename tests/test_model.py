@@ -10,6 +10,7 @@ import pytest
 
 import asrkit
 from asrkit._core.storage import cached, digest
+from asrkit.ready import save_variant
 from tests.toys import RATE, WORDS, speak
 
 SAMPLES = speak(WORDS, np.random.default_rng(0))[0]
@@ -48,6 +49,20 @@ def test_a_loaded_model_keeps_no_file_open(folder):
 def test_the_environment_may_name_the_default_model(toy_model, monkeypatch):
     monkeypatch.setenv("ASRKIT_MODEL", str(toy_model))
     assert asrkit.load().transcribe(SAMPLES, RATE).text == " ".join(WORDS)
+
+
+def test_a_ready_model_is_a_variant_of_the_bundled_one_unless_a_folder_has_its_name(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("asrkit.ready.BUNDLED", folder)
+    monkeypatch.chdir(tmp_path)
+    base = asrkit.Model.load()
+    variant = replace(base.with_acoustic(adaptation=None), weights=asrkit.Weights(9.0))
+    save_variant(variant, folder / "english")
+    (tmp_path / "english").mkdir()  # such as a corpus
+    assert digest(asrkit.Model.load("english")) == digest(variant) and not list(folder.glob("english/arc_*"))
+    base.save("english")
+    assert digest(asrkit.Model.load("english")) == digest(base)
+    with pytest.raises(asrkit.AsrkitError, match="no such model.*english-fast"):
+        asrkit.load("englsh")
 
 
 def test_saving_over_a_model_leaves_only_the_new_one_and_the_users_files(folder):

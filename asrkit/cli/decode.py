@@ -62,7 +62,8 @@ def decode(
     options.only_if(not live, "to files and corpora", "--rescore", "--scheduler", "--allow-pipes")
     options.only_if((job.format or format_for(job.output)) == "json", "with --format json", "--partial")
     options.only_if(grammar, "with --grammar", "--no-reject")
-    options.only_if(not grammar, "without --grammar, which takes the language model's place", "--lm", "--rescore")
+    options.only_if(not grammar, "without --grammar, which takes the language model's place", "--rescore")
+    options.only_if(not no_reject, "without --no-reject, since with a grammar it serves only to reject", "--lm")
     job.check_encoding_applies(grammar, rescore)
     job.check_apart_from_output("--lattices", lattices)
 

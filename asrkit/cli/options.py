@@ -66,7 +66,10 @@ encoding = click.option(
 channel = click.option("--channel", type=click.IntRange(1), help="Use only this channel, counted from 1.")
 allow_pipes = click.option("--allow-pipes", is_flag=True, help="Run the shell commands in Kaldi's wav.scp.")
 model = click.option(
-    "--model", type=EXISTING, help="A model's folder.  [default: the one that ASRKIT_MODEL names, or the bundled one]"
+    "--model",
+    type=click.Path(path_type=Path),
+    metavar="MODEL",
+    help="A model's folder, english or english-fast.  [default: what ASRKIT_MODEL names, or the bundled model]",
 )
 lexicon = input_file("--lexicon", help="A pronunciation lexicon, with a word and its phones on each line.")
 lm = input_file("--lm", help="An n-gram language model in ARPA format.")
@@ -81,7 +84,7 @@ new_model = click.option("--output", "-o", type=NEW, required=True, help="The fo
 
 def model_folder(model: Path | None) -> Path:
     """The folder of the model that a command will load, given the value of --model."""
-    from asrkit.model import model_folder
+    from asrkit.ready import model_folder
 
     return model_folder(model)
 
@@ -95,7 +98,7 @@ def writing_model(output: Path, *inputs: Path | None) -> Iterator[Path]:
     from asrkit._core.storage.outputs import OutputGuard
     from asrkit._core.storage.suffixes import require_suffix
     from asrkit.errors import AsrkitError
-    from asrkit.model import BUNDLED
+    from asrkit.ready import BUNDLED
     from asrkit.training.checkpoints import remove_work_folder
 
     check_destination(output)

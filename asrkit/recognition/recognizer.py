@@ -46,8 +46,9 @@ def load(
 
     Parameters
     ----------
-    model : Model or path, optional
-        By default it is the folder that the environment variable ASRKIT_MODEL names, or else the bundled English model.
+    model : Model, path or str, optional
+        A model, its folder, or the name of a ready model: "english" or "english-fast". By default it is what the
+        environment variable ASRKIT_MODEL names, or else the bundled English model.
     lexicon : Lexicon or path, optional
         Replaces the model's lexicon.
     lm : LanguageModel or path, optional

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from asrkit.cli import main
-from asrkit.model import BUNDLED
+from asrkit.ready import BUNDLED
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def run(tmp_path, monkeypatch):
         ("decode - --partial", "--partial"),
         ("decode a.wav --rate 16000", "--rate"),
         ("decode a.wav --no-reject", "--no-reject"),
-        ("decode a.wav --grammar file --lm file", "--lm"),
+        ("decode a.wav --grammar file --no-reject --lm file", "--lm"),
         ("decode a.wav --grammar file --rescore file", "--rescore"),
         ("decode - --scheduler nowhere", "--scheduler"),
         ("decode a.wav --scheduler nowhere -j 2", "--jobs"),

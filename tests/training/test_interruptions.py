@@ -99,7 +99,7 @@ def test_a_work_folder_with_a_stray_file_can_be_used_again(tmp_path):
 )
 def test_no_command_overwrites_what_is_not_its_own(toy_corpus, output, tmp_path, monkeypatch, line):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("asrkit.model.BUNDLED", output)
+    monkeypatch.setattr("asrkit.ready.BUNDLED", output)
     shutil.copytree(toy_corpus / "s0", "corpus/s0")
     shutil.copytree(toy_corpus / "s1", "notes.work")
     (tmp_path / "link").symlink_to(output)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from asrkit._core.storage.encoding import ARRAY_FILE, Encoder, decode
-from asrkit._core.storage.files import UNFINISHED, atomic_write, writing_in
+from asrkit._core.storage.files import UNFINISHED, atomic_write, require_writable, writing_in
 from asrkit._core.storage.locks import LOCK_FILE, lock
 from asrkit._core.storage.parts import Parts, UnknownPart
 from asrkit.errors import AsrkitError
@@ -41,6 +41,7 @@ def save_record(record: Any, folder: str | Path, parts: Parts, compact: bool = F
     """Write a record. `compact` stores large arrays in narrower types, which rounds floats to three digits."""
     folder = Path(folder)
     check_destination(folder)
+    require_writable(folder / INDEX)
     encoder = Encoder(parts, compact)
     index = {"asrkit_format": FORMAT_VERSION, "content": encoder.encode(record, "content")}
     folder.mkdir(parents=True, exist_ok=True)
