@@ -219,9 +219,6 @@ class Lexicon:
             self.probabilities[kept],
         )
 
-    def extended(self, entries: Iterable[Entry]) -> "Lexicon":
-        return self.merged(entries)
-
     def concatenated(self, more: "Lexicon") -> "Lexicon":
         """Append the arrays of another lexicon, so that every pronunciation here keeps its number.
 

@@ -8,10 +8,11 @@ import pytest
 
 from asrkit._core.storage import load_record, save_record
 from asrkit.errors import AsrkitError
-from asrkit.language import LanguageModel, PronunciationModel, spelling
+from asrkit.language import PronunciationModel, spelling
 from asrkit.language.g2p import joint_sequence
 from asrkit.language.g2p.letter_alignment import align_letters
 from asrkit.lexicon import Entry, Lexicon
+from asrkit.model_format import PARTS
 
 DIGITS = """zero Z IH R OW, one W AH N, two T UW, three TH R IY, four F AO R, five F AY V, six S IH K S,
 seven S EH V AH N, eight EY T, nine N AY N"""
@@ -87,9 +88,8 @@ def test_syllabic_scripts():
 
 
 def test_storage(model, tmp_path):
-    types = {"PronunciationModel": PronunciationModel, "LanguageModel": LanguageModel}.__getitem__
-    save_record(model, tmp_path / "model", types)
-    loaded = load_record(tmp_path / "model", types)
+    save_record(model, tmp_path / "model", PARTS)
+    loaded = load_record(tmp_path / "model", PARTS)
     assert loaded.guess("cishe", 3) == model.guess("cishe", 3)
     names = model.graphones.words
     with pytest.raises(AsrkitError, match="sorted"):
