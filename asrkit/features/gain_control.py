@@ -1,74 +1,101 @@
 """Automatic gain control, so that nothing loud can hide quieter speech.
 
 Features are normalised to the loudest part of an utterance. After a knock, or beside a much louder speaker, speech
-would therefore look like the silence between words. Two steps prevent that, and neither changes ordinary speech:
+would therefore look like the silence between words. Three steps prevent that, and none changes ordinary speech:
 
-1. A limiter turns down whatever is far louder than any sustained voice, such as clicks and slammed doors.
-2. Stretches that hold a voice, but stay far below the loudest sound, are turned up to its level.
+1. Long steady sounds, such as a beep or a dial tone, are turned down to the level of the background.
+2. A limiter turns down whatever is far louder than any sustained voice, such as clicks and slammed doors.
+3. Stretches that hold a voice, but stay far below the loudest sound, are turned up to its level.
 """
 
 import numpy as np
 
-from asrkit.features.voice_activity import VoiceActivity
+from asrkit.features.voice_activity import VoiceActivity, moving_average, running_maximum, runs_of
 
 # Lengths are in frames of 10 ms, which is the rate of VoiceActivity whatever the front end.
 _SUSTAINED = 5
+_STEADY_REACH, _STEADY_DB, _FOREGROUND_DB = 50, 2.5, 15.0
 _HEADROOM_DB, _POWER_HEADROOM_DB = 12.0, 3.0
 _LONGEST_NOISE = 150
-_QUIET_DB, _QUIET_MARGIN, _QUIET_VOICED = 16.0, 25, 15
+_CREST_DB = 10.0
+"""How far the peaks of a vowel's waveform lie above its mean power."""
+_QUIET_DB, _MARGIN = 19.0, 25
+_FEWEST_VOICED, _MANY_VOICED, _LEAST_SWING_DB = 15, 100, 12.0
 
 
 def levelled(samples: np.ndarray, sample_rate: int) -> VoiceActivity:
     """Return the voice activity of the samples after gain control. Its `samples` are the same array if none changed."""
     activity = VoiceActivity.of(samples, sample_rate)
-    for step in (_limiter_gains, _quiet_speech_gains, _quiet_speech_gains):  # the third finds a still quieter speaker
-        decibels = step(activity) if len(activity.levels) > 2 * _SUSTAINED else np.zeros(0)
-        if decibels.any():
-            activity = VoiceActivity.of(_amplified(activity, decibels - decibels.max()), sample_rate)
+    if len(activity.levels) < 2 * _SUSTAINED:
+        return activity
+    # The last step is taken twice, for a speaker who is quieter still.
+    for step in (_steady_sound_gains, _limiter_gains, _quiet_speech_gains, _quiet_speech_gains):
+        if (gains := step(activity)) is not None:
+            # A DC offset would turn each change of gain into a click.
+            activity = VoiceActivity.of((activity.samples - np.median(activity.samples)) * gains, sample_rate)
         elif step is _quiet_speech_gains:
             break
     return activity
 
 
-def sustained_peak(values: np.ndarray) -> float:
+def _sustained_peak(values: np.ndarray) -> float:
     """Return the highest value that lasts for several frames in a row, which no click can set."""
-    return -_running_maximum(-values, _SUSTAINED // 2).min(initial=np.inf)
+    return -running_maximum(-values, _SUSTAINED // 2).min(initial=np.inf)
 
 
-def _limiter_gains(activity: VoiceActivity) -> np.ndarray:
+def _steady_sound_gains(activity: VoiceActivity) -> np.ndarray | None:
+    """Return a gain for each sample, or None if nothing that stands out from the background stays the same for long."""
+    steady = activity.powers > np.quantile(activity.powers, 0.02) + _FOREGROUND_DB
+    for measure in activity.powers, activity.levels:
+        smooth = moving_average(np.pad(measure, 2, "edge"), 5)
+        steady &= running_maximum(smooth, _STEADY_REACH) + running_maximum(-smooth, _STEADY_REACH) < _STEADY_DB
+    if not steady.any() or (steady := running_maximum(steady, _STEADY_REACH + _SUSTAINED)).all():
+        return None
+    decibels = steady * (np.quantile(activity.powers[~steady], 0.1) - running_maximum(activity.powers, _SUSTAINED))
+    if decibels.min() > -_FOREGROUND_DB:
+        return None
+    return (10 ** (_for_each_sample(activity, decibels.clip(-80, 0)) / 20)).astype(np.float32)
+
+
+def _limiter_gains(activity: VoiceActivity) -> np.ndarray | None:
+    """Return a gain for each sample, or None if nothing is far louder than the voice."""
     measures = activity.levels, activity.powers
-    level, power = (sustained_peak(np.where(activity.voiced, each, -np.inf)) for each in measures)
-    excess = np.maximum(activity.levels - level, activity.powers - power).clip(0)
+    level, power = (_sustained_peak(np.where(activity.voiced, each, -np.inf)) for each in measures)
+    excess = np.maximum(activity.levels - level, activity.powers - power)
     too_loud = (excess > _HEADROOM_DB) & (activity.powers > power + _POWER_HEADROOM_DB)
-    if not 0 < too_loud.sum() <= max(_LONGEST_NOISE, len(excess) // 4) or power == -np.inf:  # It may be a whisper.
-        return np.zeros(len(excess))
-    return -_running_maximum(excess, 1) * _running_maximum(too_loud, _QUIET_MARGIN)
+    # With no voice at all, or with that much noise, the loud part may itself be speech, such as a whisper.
+    if power == -np.inf or not 0 < too_loud.sum() <= max(_LONGEST_NOISE, len(excess) // 4):
+        return None
+    # The gain follows the waveform within milliseconds, so that a click costs as little of a word as it can.
+    reach = activity.analysis.sample_rate // 500
+    envelope = running_maximum(np.abs(activity.samples - np.median(activity.samples)), reach)
+    overshoot = np.maximum(envelope / 10 ** ((power + _CREST_DB) / 20), 1)
+    return (overshoot ** (-2 * _for_each_sample(activity, running_maximum(too_loud, _MARGIN)))).astype(np.float32)
 
 
-def _quiet_speech_gains(activity: VoiceActivity) -> np.ndarray:
-    levels, gains = activity.levels, np.zeros(len(activity.levels))
-    quiet = _running_maximum(levels, _QUIET_MARGIN) < levels.max() - _QUIET_DB
-    for first, end in np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2):
-        if activity.voiced[first:end].sum() >= _QUIET_VOICED:
+def _quiet_speech_gains(activity: VoiceActivity) -> np.ndarray | None:
+    """Return a gain for each sample, or None if no speech is far quieter than the loudest sound."""
+    levels, decibels = activity.levels, np.zeros(len(activity.levels))
+    quiet = running_maximum(levels, _MARGIN) < levels.max() - _QUIET_DB
+    for first, end in runs_of(quiet):
+        if _holds_quiet_speech(activity, slice(first, end)):
             gain = levels.max() - levels[first:end].max()
             # The gain changes at the quietest frame of each margin, which is between the two sounds.
-            before, after = levels[max(0, first - _QUIET_MARGIN) : first + 1], levels[end - 1 : end + _QUIET_MARGIN]
-            first = first and first - before[::-1].argmin()
-            gains[first : end + after.argmin()] = gain
-    return gains
+            before, after = levels[max(0, first - _MARGIN) : first + 1], levels[end - 1 : end + _MARGIN]
+            decibels[first - before[::-1].argmin() : end + after.argmin()] = gain
+    if not decibels.any():
+        return None
+    return (10 ** (_for_each_sample(activity, decibels - decibels.max()) / 20)).astype(np.float32)
 
 
-def _running_maximum(values: np.ndarray, reach: int) -> np.ndarray:
-    """The largest value within `reach` places of each."""
-    padded = np.concatenate([np.repeat(values[:1], reach), values, np.repeat(values[-1:], reach)])
-    width = 1
-    while width < 2 * reach + 1:
-        step = min(width, 2 * reach + 1 - width)
-        padded, width = np.maximum(padded[:-step], padded[step:]), width + step
-    return padded
+def _holds_quiet_speech(activity: VoiceActivity, frames: slice) -> bool:
+    """Breaths have no voice, hum has no swing, and the soft end of a sentence is short and keeps much of its power."""
+    levels, voiced = activity.levels[frames], activity.voiced[frames]
+    is_weak = activity.powers[frames].max() < activity.powers.max() - _QUIET_DB
+    if voiced.sum() < (_FEWEST_VOICED if is_weak else _MANY_VOICED):
+        return False
+    return _sustained_peak(np.where(voiced, levels, -np.inf)) > np.quantile(levels, 0.1) + _LEAST_SWING_DB
 
 
-def _amplified(activity: VoiceActivity, decibels: np.ndarray) -> np.ndarray:
-    samples, centres = activity.samples, (np.arange(len(decibels)) + 0.5) * activity.analysis.shift
-    gains = np.exp(np.interp(np.arange(len(samples)), centres, decibels * np.log(10) / 20), dtype=np.float32)
-    return (samples - np.median(samples)) * gains  # a DC offset would turn each change of gain into a click
+def _for_each_sample(activity: VoiceActivity, values: np.ndarray) -> np.ndarray:
+    return np.interp(np.arange(len(activity.samples)), (np.arange(len(values)) + 0.5) * activity.analysis.shift, values)

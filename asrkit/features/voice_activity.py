@@ -84,6 +84,21 @@ class VoiceActivity:
         return bool((smooth[-1] - smooth[len(smooth) // 10]).max() > _LEAST_SWING)
 
 
+def running_maximum(values: np.ndarray, reach: int) -> np.ndarray:
+    """Return the largest value within `reach` places of each."""
+    padded = np.concatenate([np.repeat(values[:1], reach), values, np.repeat(values[-1:], reach)])
+    width = 1
+    while width < 2 * reach + 1:
+        step = min(width, 2 * reach + 1 - width)
+        padded, width = np.maximum(padded[:-step], padded[step:]), width + step
+    return padded
+
+
+def runs_of(mask: np.ndarray) -> np.ndarray:
+    """Return the first index and the end of each run of True, with the shape (runs, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
 def moving_average(values: np.ndarray, width: int) -> np.ndarray:
     """Return the mean of each run of `width` values along the first axis."""
     return np.lib.stride_tricks.sliding_window_view(values, width, axis=0).mean(axis=-1)

@@ -33,7 +33,8 @@ class Job(Protocol):
     def acoustic(self) -> AcousticModel: ...
 
     @property
-    def separates_channels(self) -> bool: ...
+    def separates_channels(self) -> bool:
+        """Whether channels with different speech are handled one by one, and not mixed."""
 
     def short(self, sources: list[Source], segments: list[Segment]) -> Iterable[Result]:
         """Handle recordings of one speaker that are one segment each."""
@@ -88,7 +89,8 @@ def _run_speaker(job: Job, sources: Sequence[Source]) -> list[Result]:
                 heard = replace(source, channel=channel) if channel else source
                 excerpts = cut_at_pauses(heard.blocks(front_end.sample_rate), front_end)
                 if len(opening := list(islice(excerpts, 2))) == 1:
-                    pools.setdefault(channel, []).append((number, heard, Segment.of(opening[0], front_end)))
+                    segment = Segment.of(opening[0], front_end)
+                    pools.setdefault(channel, []).append((number, heard, segment))
                 else:
                     results[number].append(job.long(heard, chain(opening, excerpts)))
         except (AsrkitError, OSError) as error:

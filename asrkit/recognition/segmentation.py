@@ -9,6 +9,7 @@ import numpy as np
 
 from asrkit.features import Frames, FrontEnd
 from asrkit.features.gain_control import levelled
+from asrkit.features.non_speech import NoiseDetector
 from asrkit.features.voice_activity import moving_average
 
 WHOLE_SECONDS, WHOLE_SECONDS_WITH_ATTENTION = 40.0, 29.0
@@ -31,6 +32,7 @@ class Segment:
     start: float
     end: float
     frames: Frames
+    noises: NoiseDetector
 
     @classmethod
     def of(cls, audio: Excerpt, front_end: FrontEnd) -> Self:
@@ -40,7 +42,9 @@ class Segment:
         begin, end = (changes[0] + 1, changes[-1] + 1) if len(changes) else (len(samples), len(samples))
         activity = levelled(samples[begin:end], rate)
         frames = Frames.of_activity(activity, front_end) if activity.may_be_speech() else Frames.none(front_end)
-        return cls(float(first + max(begin - 1, 0)) / rate, (first + len(samples)) / rate, frames)
+        return cls(
+            float(first + max(begin - 1, 0)) / rate, (first + len(samples)) / rate, frames, NoiseDetector.of(activity)
+        )
 
 
 def cut_at_pauses(blocks: Iterable[np.ndarray], front_end: FrontEnd) -> Iterator[Excerpt]:

@@ -19,6 +19,7 @@ from asrkit.audio import as_samples
 from asrkit.errors import AsrkitError, UsageError
 from asrkit.features import Frames, MeanStatistics
 from asrkit.features.gain_control import levelled
+from asrkit.features.non_speech import NoiseDetector
 from asrkit.features.voice_activity import VoiceActivity
 from asrkit.recognition.transcriber import Transcriber
 from asrkit.search import Search
@@ -188,6 +189,7 @@ class Stream:
         lattice, adapted, speaker = transcriber.passes.finish(speech, first_pass, self._speaker)
         start = self._first_frame * self._acoustic.frame_seconds
         result = transcriber.read(lattice, start, transcriber.rejects(lattice, speech, adapted))
+        result = transcriber.without_noises(result, NoiseDetector.of(levelled(self._heard(), self._rate)), start)
         if result.words:
             self._mean = mean.at_most(REMEMBERED)
             if speaker := speaker + self._speaker if speaker and self._speaker else speaker:

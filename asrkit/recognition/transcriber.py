@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel, Speech
+from asrkit.features.non_speech import NoiseDetector
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
@@ -54,7 +57,17 @@ class Transcriber:
         else:
             heard = zip(self.passes.decode(speech), starts, speech, strict=True)
             found = [[self.read(lattice, start, self.rejects(lattice, each, each))] for lattice, start, each in heard]
-        return [[*parts[:-1], replace(parts[-1], end=each.end)] for parts, each in zip(found, segments, strict=True)]
+        for parts, segment in zip(found, segments, strict=True):
+            parts[:] = [self.without_noises(part, segment.noises, segment.start) for part in parts]
+            parts[-1] = replace(parts[-1], end=segment.end)
+        return found
+
+    def without_noises(self, result: Transcript, noises: NoiseDetector, start: float) -> Transcript:
+        """Drop the words that are only hum or thuds, in a segment that begins at `start`. A phrase stays whole."""
+        are_noise = noises.are_noise([((word.start or 0) - start, (word.end or 0) - start) for word in result.words])
+        if self.grammar:
+            return replace(result, words=(), tags=()) if self.background and all(are_noise) else result
+        return replace(result, words=tuple(compress(result.words, map(not_, are_noise))))
 
     def _commands(self, model: BackgroundModel, start: float, unadapted: Speech, adapted: Speech) -> list[Transcript]:
         """Recognise the whole as one phrase or, failing that, a phrase between each two long pauses."""
