@@ -8,6 +8,7 @@ nav:
   - training.md
   - new-language.md
   - language-models.md
+  - encoders.md
   - estimators.md
   - pictures.md
   - cluster.md

@@ -14,7 +14,7 @@ import asrkit
 ROOT = Path(__file__).parents[1]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("transcribing", "aligning", "commands", "training", "reference")),
+    *(f"docs/{name}.md" for name in ("transcribing", "aligning", "commands", "training", "reference", "architecture")),
 ]
 
 
