@@ -26,14 +26,20 @@ from .acoustic_model import AcousticModel
 from .corpus import Corpus, Problem, Utterance, read_corpus
 from .corpus.download import download
 from .errors import AsrkitError, UsageError
-from .estimators.aligned import AlignedSpeech, aligned_speech
+from .estimators.adapt import adapt
+from .estimators.aligned import AlignedSpeech
 from .estimators.calibration import with_scorer
 from .estimators.crossval import cross_validate
 from .estimators.export import export_alignments
 from .estimators.fit import fit, fit_scorer
-from .estimators.regression import RegressionStatistics, pls, ridge
+from .estimators.pls import pls
+from .estimators.preparation import aligned_speech
+from .estimators.regression import RegressionStatistics
+from .estimators.ridge import ridge
+from .estimators.train import train
 from .evaluation import error_rate
 from .features import FrontEnd, Mfcc
+from .features.encoders import Encoder
 from .gmm.classifier import GmmClassifier
 from .gmm.mixture import Mixture
 from .gmm.scorer import MixtureScorer
@@ -59,8 +65,6 @@ from .output.report import write_report
 from .recognition.recognizer import Recognizer, load
 from .recognition.stream import Stream
 from .search import Beams
-from .training.adapt import adapt
-from .training.recipe import train
 from .transcript import Phone, Transcript, Word
 
 __all__ = [
@@ -70,6 +74,7 @@ __all__ = [
     "Beams",
     "Corpus",
     "Doubts",
+    "Encoder",
     "FrontEnd",
     "GmmClassifier",
     "Grammar",

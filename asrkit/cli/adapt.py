@@ -26,8 +26,8 @@ def adapt(
 ) -> None:
     """Adapt a model to a voice, a microphone or a domain, from a few minutes of transcribed speech."""
     from asrkit.corpus import read_inputs
+    from asrkit.estimators.adapt import adapt
     from asrkit.model import Model
-    from asrkit.training.adapt import adapt
 
     with options.writing_model(output, options.model_folder(model)):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)

@@ -20,7 +20,8 @@ def _parse_grid(context: click.Context, parameter: click.Parameter, settings: tu
         name, _, values = setting.partition("=")
         if not values.strip():
             raise click.BadParameter(f"{setting!r} must be a name and its values, such as until=tri,sat.")
-        grid.setdefault(name.strip(), []).extend(_parse_value(each.strip().lower()) for each in values.split(","))
+        parse = str if name.strip() == "encoder" else _parse_value  # A path keeps its capitals.
+        grid.setdefault(name.strip(), []).extend(parse(each.strip()) for each in values.split(","))
     return grid
 
 
@@ -28,7 +29,7 @@ def _parse_value(text: str) -> Any:
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)
-    return {"true": True, "yes": True, "false": False, "no": False}.get(text, text)
+    return {"true": True, "yes": True, "false": False, "no": False}.get(text.lower(), text.lower())
 
 
 @click.command()
@@ -62,9 +63,9 @@ def crossval(
 ) -> None:  # fmt: skip
     """Cross-validate training by speaker, and search a grid of settings.
 
-    The grid's names are until, viterbi, states and gaussians, as for `train`, and estimator, fuse, realign,
-    features, units, frames, passes, directions, penalty and components, as for `fit`. The estimator gmm is
-    the trained model. Each fold chooses among them on a fifth of its training speech.
+    The grid's names are until, viterbi, states and gaussians, as for `train`, and estimator, encoder, fuse,
+    realign, features, units, frames, passes, directions, penalty and components, as for `fit`. The estimator
+    gmm is the trained model. Each fold chooses among them on a fifth of its training speech.
     """
     options.only_if(plan["splits"], "with --splits", "--test-share")
     options.only_if(not plan["splits"], "without --splits", "--folds")

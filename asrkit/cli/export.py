@@ -25,11 +25,13 @@ def export(
     """
     from asrkit._core.storage.outputs import check_output
     from asrkit.corpus import read_inputs
-    from asrkit.estimators.aligned import aligned_speech
     from asrkit.estimators.export import export_alignments
+    from asrkit.estimators.preparation import aligned_speech
     from asrkit.model import Model
 
     corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
     check_output(output, (".npz",), "a NumPy archive", [options.model_folder(model), *corpus.files])
-    with aligned_speech(corpus, Model.load(model), hold_out=False, copies=False, jobs=jobs) as speech:
+    loaded = Model.load(model)
+    encoder = loaded.front_end if loaded.aligner else None
+    with aligned_speech(corpus, loaded, encoder=encoder, hold_out=False, copies=False, jobs=jobs) as speech:
         export_alignments(speech, output)

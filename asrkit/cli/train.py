@@ -14,13 +14,20 @@ from asrkit.cli import options
 @options.lexicon
 @options.lm
 @click.option(
-    "--until", type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]), default="mmi", help="Stop after this stage."
+    "--until",
+    type=click.Choice(["mono", "tri", "lda", "sat", "mmi"]),
+    help="Stop after this stage.  [default: mmi, or sat with --encoder]",
 )
 @click.option("--language", metavar="CODE", help="In which to read out numbers, such as it or ru. English needs none.")
 @click.option("--states", type=click.IntRange(1), help="At most this many.  [default: by the amount of speech]")
 @click.option("--gaussians", type=click.IntRange(1), help="At most this many.  [default: by the amount of speech]")
 @click.option("--states-per-phone", type=click.IntRange(1, 3), help="Fewer suit fast speech.  [default: 3]")
 @click.option("--viterbi", is_flag=True, help="Train on best paths in place of Baum-Welch's soft counts.")
+@click.option(
+    "--encoder", metavar="NAME",
+    help="Then fit ridge on a pretrained encoder: a model on the Hugging Face hub, such as openai/whisper-tiny, "
+    "a folder with one, or an ONNX file.",
+)  # fmt: skip
 @options.encoding
 @options.channel
 @options.allow_pipes
@@ -37,9 +44,9 @@ def train(
     """
     from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
+    from asrkit.estimators.train import train
     from asrkit.language import read_arpa
     from asrkit.lexicon import read_lexicon
-    from asrkit.training.recipe import train
 
     with options.writing_model(output) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)

@@ -1,1 +1,1 @@
-"""Fitting scorers other than the trained GMM on its alignments: ridge, PLS, an MLP and scikit-learn classifiers."""
+"""Fitting other scorers than the GMM on its alignments. Start at `fit.py`, `ridge.py` or `pls.py`."""

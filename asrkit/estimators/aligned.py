@@ -1,38 +1,42 @@
 """Speech with a state for each frame: what an estimator learns from."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from asrkit._core.parallel import parallel_map, workers
+from asrkit._core.parallel import parallel_map
 from asrkit._core.ragged import offsets_of
+from asrkit.features import FrontEnd
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
 from asrkit.scorers.feature_maps import FeatureMap, Rows
 from asrkit.scorers.protocol import StateScorer
-from asrkit.training.checkpoints import work_folder
-from asrkit.training.data.preparation import CorpusLike, TranscribedCorpus, prepare, report_skipped
 from asrkit.training.data.shard import Shard, TrainingUtterance
 from asrkit.training.speech import TrainingSpeech
 
 UNALIGNED = -1
 BLOCK_ROWS = 512
 """How many frames go through a feature map at once."""
-COPIES_UNDER_HOURS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class AlignedSpeech:
-    """Features are as the model's scorer sees them: normalised, projected and adapted to each speaker."""
+    """A corpus with an HMM state for each frame, from `aligned_speech`.
+
+    The features are those that a new scorer will be given: an encoder's hidden states, or else the model's own
+    features, after normalisation, projection and adaptation to each speaker.
+    """
 
     model: Model
     training: TrainingSpeech
     held_out: TrainingSpeech
     """Other speakers, where there are enough. It has no shards if there is too little speech."""
+
+    def __repr__(self) -> str:
+        minutes = self.training.frame_count * self.model.frame_seconds / 60
+        return f"<AlignedSpeech of {minutes:,.1f} minutes and {self.state_count:,} states>"
 
     @property
     def state_count(self) -> int:
@@ -40,104 +44,121 @@ class AlignedSpeech:
 
     @property
     def dimensions(self) -> int:
+        """The number of features in a frame."""
         return self.model.acoustic.dimensions
 
+    @property
+    def encoder(self) -> FrontEnd | None:
+        """The encoder that the features are from, or None if they are the GMM's."""
+        return self.model.front_end if self.model.aligner else None
+
     def log_priors(self) -> np.ndarray:
-        """The share of the training frames that each state holds, counting one more for each."""
+        """Return the log of each state's share of the training frames, counting one more frame for each."""
         counts = self.training.sum("Priors", _counts, tree=self.model.phones.tree) + 1
         return np.log(counts / counts.sum()).astype(np.float32)
 
     def sample(
         self, most: int, inputs: FeatureMap | None = None, held_out: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """About `most` evenly spread frames, as they are or through a feature map, and their states."""
+        """Draw frames evenly from all of the speech.
+
+        Parameters
+        ----------
+        most : int
+            About how many frames to draw.
+        inputs : FeatureMap, optional
+            By default the frames are returned as they are.
+        held_out : bool
+            Whether to draw from the held-out speech, in place of the training speech.
+
+        Returns
+        -------
+        rows : ndarray of shape (frames, features)
+        states : ndarray of shape (frames,)
+        """
         speech = self.held_out if held_out else self.training
         inputs = inputs or FeatureMap("plain", self.dimensions)
         stride = max(1.0, speech.frame_count / most)
-        # Filled shard by shard, so that the sample is never in memory twice.
+        # It is filled shard by shard, so that the sample is never in memory twice.
         room = int(speech.frame_count / stride) + 2 * len(speech.shards)
         rows: np.ndarray = np.empty((room, inputs.size), np.float32)
         states, filled = np.empty(room, np.int32), 0
-        work = partial(sample_shard, tree=self.model.phones.tree, inputs=inputs, stride=stride)
+        work = partial(_sample_shard, tree=self.model.phones.tree, inputs=inputs, stride=stride)
         for more_rows, more_states in parallel_map(work, speech.shards, "Sampling"):
             new = slice(filled, filled := filled + len(more_states))
             rows[new], states[new] = more_rows, more_states
         return rows[:filled], states[:filled]
 
     def rows(self, most: int, inputs: FeatureMap) -> tuple[Rows, np.ndarray]:
-        """Like `sample`, but of whole utterances, whose features are kept in place of the far wider rows."""
-        stride, numbered = max(1.0, self.training.frame_count / most), enumerate(self._takes(self.training))
-        chosen = [(each.astype(np.float16), states) for number, (_, each, states) in numbered if number % stride < 1]
-        features, states = map(np.concatenate, zip(*chosen, strict=True))
-        return Rows(inputs, features, offsets_of([len(each) for each, _ in chosen])), states
+        """Like `sample`, but draw whole utterances, and keep their features in place of the far wider rows."""
+        stride = max(1.0, self.training.frame_count / most)
+        return rows_of(self.training.shards, self.model.phones.tree, inputs, stride, np.float16)
 
     def utterances(self, held_out: bool = False) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-        """The id, the features and the states of each utterance that could be aligned. Copies are left out."""
-        takes = self._takes(self.held_out if held_out else self.training)
-        return (
-            (utterance.source.id, np.array(features), states)
-            for utterance, features, states in takes
-            if utterance.speed == 1
-        )
-
-    def _takes(self, speech: TrainingSpeech) -> Iterator[tuple[TrainingUtterance, np.ndarray, np.ndarray]]:
-        for shard in speech.shards:
-            features, states = shard.features, best_states(shard, self.model.phones.tree)
-            for utterance, frames in zip(shard.utterances, shard.utterance_frames(), strict=True):
-                if (states[frames] != UNALIGNED).all():
-                    yield utterance, features[frames], states[frames]
+        """Yield the id, the features and the states of each utterance that could be aligned, without its copies."""
+        for shard in (self.held_out if held_out else self.training).shards:
+            for utterance, features, states in labelled_utterances(shard, self.model.phones.tree):
+                if utterance.speed == 1:
+                    yield utterance.source.id, np.array(features), states
 
     def realign(self, scorer: StateScorer) -> None:
+        """Align all of the speech again, with a scorer that has been fitted on it."""
         for speech in (self.training, self.held_out):
             if speech.shards:
                 speech.align(self.model, scorer)
 
 
-@contextmanager
-def aligned_speech(
-    corpus: CorpusLike,
-    model: Model,
-    *,
-    hold_out: bool = True,
-    copies: bool = True,
-    jobs: int | None = None,
-    work: str | Path | None = None,
-) -> Iterator[AlignedSpeech]:
-    """Adapt and align a corpus. Its features stay on disk, in `work` or a temporary folder, until the end.
-
-    With `copies`, a small corpus is also heard faster and slower, since a classifier needs many voices.
-    """
-    with workers(jobs), work_folder(work) as folder:
-        prepared = prepare(model, TranscribedCorpus.of(corpus), folder, hold_out)
-        training, held_out = TrainingSpeech(prepared.shards), TrainingSpeech([])
-        training.realign(prepared.model)
-        if prepared.held_out:
-            held_out.add(prepared.held_out, prepared.model)
-        report_skipped(prepared.problems + training.failures + held_out.failures)
-        if copies and prepared.seconds < COPIES_UNDER_HOURS * 3600:
-            training.add(prepared.at_other_speeds(prepared.shards), prepared.model)
-        yield AlignedSpeech(prepared.model, training, held_out)
+def best_contexts(shard: Shard) -> np.ndarray:
+    """Return the likeliest triphone context of each frame, or UNALIGNED."""
+    contexts, posteriors = shard.alignment
+    peaks, best = np.zeros(shard.frame_count, np.float32), np.full(shard.frame_count, UNALIGNED, np.int64)
+    np.maximum.at(peaks, posteriors.frames, posteriors.weights)
+    likeliest = posteriors.select(posteriors.weights == peaks[posteriors.frames])
+    best[likeliest.frames] = contexts[likeliest.states]
+    return best
 
 
 def best_states(shard: Shard, tree: Tree) -> np.ndarray:
-    """The likeliest state of each frame, or UNALIGNED."""
-    posteriors = shard.alignment.tied(tree)
-    peaks, states = np.zeros(shard.frame_count, np.float32), np.full(shard.frame_count, UNALIGNED, np.int32)
-    np.maximum.at(peaks, posteriors.frames, posteriors.weights)
-    best = posteriors.select(posteriors.weights == peaks[posteriors.frames])
-    states[best.frames] = best.states
-    return states
+    """Return the likeliest tied state of each frame, or UNALIGNED."""
+    states = best_contexts(shard)
+    states[states != UNALIGNED] = tree.states(states[states != UNALIGNED])
+    return states.astype(np.int32)
 
 
-def sample_shard(shard: Shard, tree: Tree, inputs: FeatureMap, stride: float) -> tuple[np.ndarray, np.ndarray]:
-    features, states = shard.features, best_states(shard, tree)
+def labelled_utterances(shard: Shard, tree: Tree) -> Iterator[tuple[TrainingUtterance, np.ndarray, np.ndarray]]:
+    """Yield each utterance of a shard that could be aligned, with its features and its states."""
+    states = np.split(best_states(shard, tree), shard.frame_offsets[1:-1])
+    labelled = zip(shard.utterances, shard.utterance_features(), states, strict=True)
+    return (each for each in labelled if (each[2] != UNALIGNED).all())
+
+
+def rows_of(
+    shards: Sequence[Shard], tree: Tree, inputs: FeatureMap, stride: float = 1, kind: type = np.float32
+) -> tuple[Rows, np.ndarray]:
+    """Load one in `stride` of the aligned utterances into memory, and return them with their states."""
+    numbered = enumerate(each for shard in shards for each in labelled_utterances(shard, tree))
+    chosen = [(features.astype(kind), states) for number, (_, features, states) in numbered if number % stride < 1]
+    features, states = map(np.concatenate, zip(*chosen, strict=True))
+    return Rows(inputs, features, offsets_of([len(each) for each, _ in chosen])), states
+
+
+def sampled_frames(states: np.ndarray, stride: float) -> np.ndarray:
+    """Return one in `stride` of the frames that are aligned."""
     frames = np.flatnonzero(states != UNALIGNED)
-    frames = frames[(np.arange(np.ceil(len(frames) / stride)) * stride).astype(int).clip(max=len(frames) - 1)]
+    return frames[(np.arange(np.ceil(len(frames) / stride)) * stride).astype(int).clip(max=len(frames) - 1)]
+
+
+def mapped(inputs: FeatureMap, frames: np.ndarray, features: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Return `inputs.at(frames, ...)`, computed a block at a time."""
     rows: np.ndarray = np.empty((len(frames), inputs.size), np.float32)
     for first in range(0, len(frames), BLOCK_ROWS):
-        block = slice(first, first + BLOCK_ROWS)
-        rows[block] = inputs.at(frames[block], features, shard.frame_offsets)
-    return rows, states[frames]
+        rows[first : first + BLOCK_ROWS] = inputs.at(frames[first : first + BLOCK_ROWS], features, bounds)
+    return rows
+
+
+def _sample_shard(shard: Shard, tree: Tree, inputs: FeatureMap, stride: float) -> tuple[np.ndarray, np.ndarray]:
+    frames = sampled_frames(states := best_states(shard, tree), stride)
+    return mapped(inputs, frames, shard.features, shard.frame_offsets), states[frames]
 
 
 def _counts(shard: Shard, tree: Tree) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Choosing a new scorer's scale, its LM weight, and its weight beside the GMM, on held-out speech.
 
 The new scorer has not heard that speech, but the model that it joins may have. So the choice is made with a
-GMM and a language model that have been made to forget it.
+GMM and a language model that are estimated again without it.
 """
 
 from itertools import islice
@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from asrkit._core.progress import log
-from asrkit.errors import require
+from asrkit.errors import UsageError, require
 from asrkit.estimators.aligned import AlignedSpeech
 from asrkit.gmm import update as gmm_update
 from asrkit.gmm.scorer import MixtureScorer
@@ -24,10 +24,29 @@ SPREAD_UTTERANCES, SPREAD_FRAMES = 20, 200
 RIVALS = 10
 CLASSIFIER_BEAM = 13.0
 """A classifier's scores fall off less steeply than a GMM's, so on its own it loses more paths to the beam."""
+ENCODER_SCALE_PER_SECOND, ENCODER_BEAM = 140.0, 10.0
+"""With this scale for each second of a frame, the best LM weight is about that of a GMM."""
+MOST_TUNING_ROUNDS = 3
 
 
 def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) -> Model:
-    """The model of the speech with a new scorer, alone or fused with the GMM, and weights that suit it."""
+    """Put a scorer into the model of some aligned speech, with weights that are chosen on its held-out part.
+
+    Parameters
+    ----------
+    speech : AlignedSpeech
+    scorer : StateScorer
+        It must score the states of `speech.model` from the features of `speech`.
+    fuse : bool
+        Whether to combine its scores with the GMM's, in place of replacing them.
+
+    Returns
+    -------
+    Model
+    """
+    if speech.encoder:
+        check_fusion(fuse, speech.encoder)
+        return _with_encoder_scorer(speech, scorer)
     model, shards = speech.model, speech.held_out.shards
     scorer = ScaledScorer(scorer, _spread(speech, model.scorer) / _spread(speech, scorer))
     if fuse:
@@ -42,7 +61,7 @@ def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) 
     if not fuse:
         return tuning.tuned(usual, tuning.held_out_lattices(usual, shards, language_model))
 
-    gmm = _fair_gmm(speech)
+    gmm = _gmm_without_held_out(speech)
     trials = (model.with_acoustic(scorer=FusedScorer(gmm, scorer, weight)) for weight in FUSION_WEIGHTS.tolist())
     heard = [tuning.held_out_lattices(trial, shards, language_model) for trial in trials]
     errors = np.array([tuning.word_errors(each, model.weights) for each in heard])
@@ -54,18 +73,42 @@ def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) 
     return tuning.tuned(fused, heard[np.abs(FUSION_WEIGHTS - weight).argmin()])
 
 
+def check_fusion(fuse: bool, encoder: object) -> None:
+    if fuse and encoder is not None:
+        raise UsageError("An encoder's scores cannot be fused with the GMM's, which are of other states and frames.")
+
+
+def _with_encoder_scorer(speech: AlignedSpeech, scorer: StateScorer) -> Model:
+    """With little speech the best weights may lie far from the usual ones, so the search is repeated nearer them."""
+    scaled = ScaledScorer(scorer, ENCODER_SCALE_PER_SECOND * speech.model.frame_seconds)
+    model, shards = speech.model.with_acoustic(scorer=scaled, beam=ENCODER_BEAM), speech.held_out.shards
+    if not shards:
+        log.info("Keeping the usual weights: there is too little speech to hold some out")
+        return model
+    language_model = tuning.unbiased_language_model(model, speech.training.shards, shards)
+    for _round in range(MOST_TUNING_ROUNDS):
+        before, lattices = model.weights, tuning.held_out_lattices(model, shards, language_model)
+        model = tuning.tuned(model, lattices)
+        if (
+            abs(model.weights.language - before.language) < 2
+            and abs(model.weights.word_penalty - before.word_penalty) < 0.5
+        ):
+            break
+    return model
+
+
 def _spread(speech: AlignedSpeech, scorer: StateScorer) -> float:
-    """How far the best state of a frame usually lies above its nearest rivals."""
+    """Return how far the best state of a frame usually lies above its nearest rivals."""
     utterances = islice(speech.utterances(held_out=bool(speech.held_out.shards)), SPREAD_UTTERANCES)
     scores = np.vstack([scorer.log_likelihoods(features[:SPREAD_FRAMES]) for _, features, _ in utterances])
-    require(scores.shape[1] == speech.state_count, f"log-likelihoods of shape (frames, {speech.state_count})")
+    require(scores.shape[1] == speech.state_count, f"The scorer must give (frames, {speech.state_count}) scores.")
     best = np.sort(scores, axis=1)[:, -RIVALS - 1 :]
     spread = float(np.median(best[:, -1] - best[:, :-1].mean(axis=1)))
-    require(0 < spread < np.inf, "finite log-likelihoods that differ between the states")
+    require(0 < spread < np.inf, "The scorer must give finite log-likelihoods that differ between the states.")
     return spread
 
 
-def _fair_gmm(speech: AlignedSpeech) -> MixtureScorer:
+def _gmm_without_held_out(speech: AlignedSpeech) -> MixtureScorer:
     gmm = speech.model.gmm
     for _ in range(3):
         gmm = gmm_update.update(gmm, speech.training.accumulate(speech.model, gmm))

@@ -20,11 +20,13 @@ from asrkit.scorers.protocol import StateScorer
 _LINEAR = (LinearDiscriminantAnalysis, LinearSVC, LogisticRegression, RidgeClassifier, SGDClassifier)
 _UNSEEN_LOG_LIKELIHOOD = -30.0
 _PRIOR_SHARE = 0.02
-"""Of a probability, since trees and neighbours give most states none."""
+"""This much of each prior is added to a probability, since trees and neighbours give most states none."""
 
 
 @dataclass(frozen=True, eq=False)
 class ClassifierScorer:
+    """Scores states by a fitted scikit-learn classifier, which sees the frames through a feature map."""
+
     name: str
     inputs: FeatureMap
     classifier: Any
@@ -33,7 +35,9 @@ class ClassifierScorer:
     scale: float = 1.0
 
     def __post_init__(self) -> None:
-        require(is_classifier(self.classifier) and len(self.classifier.classes_) > 2, "a classifier of several states")
+        require(
+            is_classifier(self.classifier) and len(self.classifier.classes_) > 2, "Give a classifier of many states."
+        )
 
     def __str__(self) -> str:
         return f"{self.name}, from {self.inputs}"
@@ -55,7 +59,7 @@ class ClassifierScorer:
         return scores
 
     def calibrated(self, inputs: np.ndarray, states: np.ndarray) -> Self:
-        """With the scale that suits rows of `self.inputs` that the classifier has not seen."""
+        """Return the scorer with the scale that suits rows of `self.inputs` that the classifier has not seen."""
         known = np.isin(states, self.classifier.classes_)
         if not known.any():
             return self
@@ -63,7 +67,7 @@ class ClassifierScorer:
         return replace(self, scale=best_scale(self._scores(inputs[known]), columns))
 
     def plain(self) -> StateScorer:
-        """The same scorer as arrays that can be saved, if the classifier is linear or an MLP."""
+        """Return the same scorer as arrays that can be saved, if the classifier is linear or an MLP."""
         if not is_plain(self.classifier):
             return self
         *hidden, last = _layers(self.classifier)
@@ -80,13 +84,13 @@ class ClassifierScorer:
             return through(_layers(self.classifier), inputs)
         if hasattr(self.classifier, "decision_function"):
             return self.classifier.decision_function(inputs)
-        require(hasattr(self.classifier, "predict_proba"), "a classifier with decision_function or predict_proba")
+        require(hasattr(self.classifier, "predict_proba"), "The classifier needs decision_function or predict_proba.")
         priors = np.exp(self.log_priors[self.classifier.classes_])
         return np.log(self.classifier.predict_proba(inputs) + _PRIOR_SHARE * priors)
 
 
 def is_plain(classifier: Any) -> bool:
-    """Whether a few matrices say all that it computes."""
+    """Tell whether a classifier is only a few matrices, and so can be saved."""
     return type(classifier) in _LINEAR or (type(classifier) is MLPClassifier and classifier.activation == "relu")
 
 

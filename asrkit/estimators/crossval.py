@@ -11,10 +11,10 @@ import numpy as np
 from asrkit._core.parallel import workers
 from asrkit._core.progress import log
 from asrkit.corpus import Problem
-from asrkit.errors import AsrkitError, require
-from asrkit.estimators.estimators import Settings
-from asrkit.estimators.fit import estimator_of, fit
+from asrkit.errors import UsageError, require
+from asrkit.estimators.fit import fit, usable_settings
 from asrkit.estimators.folds import Split, random_splits, speaker_folds, validation_split
+from asrkit.estimators.settings import Settings
 from asrkit.evaluation import Pair, align_words, scored_words
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lexicon import Lexicon
@@ -26,11 +26,13 @@ from asrkit.training.recipe import STAGES, train
 Choice = dict[str, Any]
 _OF_TRAIN = ("until", "viterbi", "states", "gaussians")
 _OF_SCORER = tuple(field.name for field in fields(Settings))
-SETTINGS = (*_OF_TRAIN, "estimator", "fuse", "realign", *_OF_SCORER)
+SETTINGS = (*_OF_TRAIN, "estimator", "encoder", "fuse", "realign", *_OF_SCORER)
 
 
 @dataclass(frozen=True)
 class Fold:
+    """The results of one fold, and the settings that it chose."""
+
     settings: Choice
     confusions: Counter[Pair]
     """How often each word was heard as each other. The word "" stands for none."""
@@ -39,7 +41,7 @@ class Fold:
 
     @classmethod
     def of(cls, settings: Choice, texts: Sequence[tuple[str, str]]) -> "Fold":
-        """From what was said and what was heard in each utterance."""
+        """Count the errors, from what was said and what was heard in each utterance."""
         words = [(scored_words(said), scored_words(heard)) for said, heard in texts]
         confusions = Counter(pair for said, heard in words for pair in align_words(said, heard))
         return cls(settings, confusions, sum(said == heard for said, heard in words) / len(words))
@@ -65,6 +67,8 @@ class Fold:
 
 @dataclass(frozen=True)
 class CrossValidation:
+    """The results of all folds."""
+
     folds: Sequence[Fold]
 
     @property
@@ -91,10 +95,31 @@ def cross_validate(
     test_share: float = 0.2,
     jobs: int | None = None,
 ) -> CrossValidation:
-    """Train and test on `folds` by speaker or, if given, on that many random `splits`.
+    """Estimate how well a recipe does on speech that it has not heard, and choose its settings.
 
-    `grid` lists the values to try for any of SETTINGS, which go to `train` and `fit`. The estimator "gmm" is
-    the trained model as it is. With a `grammar` the closest phrase is always taken.
+    Parameters
+    ----------
+    corpus : path, Corpus or iterable of Utterance
+    lexicon : Lexicon, optional
+    lm : LanguageModel, optional
+        These two are as in `train`.
+    grammar : Grammar, optional
+        Decode with this, and always take its closest phrase.
+    grid : mapping, optional
+        The values to try for each setting of `train` and `fit`. The estimator "gmm" is the trained model as it is.
+        Each setting is tried with the estimators that use it, and refused if none does.
+    folds : int
+        The number of folds, in which each speaker is tested once.
+    splits : int, optional
+        Use this many random splits of the utterances in place of folds.
+    test_share : float
+        The share of each random split that is tested on.
+    jobs : int, optional
+        The number of cores to use, by default all.
+
+    Returns
+    -------
+    CrossValidation
     """
     choices, transcribed = _choices(grid or {}), TranscribedCorpus.of(corpus)
     report_skipped(transcribed.problems)
@@ -130,25 +155,32 @@ def _part(choice: Choice, names: Sequence[str]) -> Choice:
 
 
 def _choices(grid: Mapping[str, Sequence[Any]]) -> list[Choice]:
-    """Every combination, checked before any training."""
+    """Return every combination, less the settings that its estimator does not use. All are checked before training."""
     for name, values in grid.items():
         if name not in SETTINGS:
-            raise AsrkitError(f"unknown setting {name!r}: choose from {', '.join(SETTINGS)}")
-        require(len(values) and not isinstance(values, str), f"a list of values for {name}")
-    if "estimator" not in grid and (unused := [name for name in grid if name not in _OF_TRAIN]):
-        raise AsrkitError(f"{unused[0]} is a setting of an estimator: name one too, such as estimator=ridge")
+            raise UsageError(f"There is no setting {name!r}. Choose from {', '.join(SETTINGS)}.")
+        require(len(values) and not isinstance(values, str), f"The grid must have a list of values for {name}.")
     choices = []
     for values in product(*grid.values()):
         choice = dict(zip(grid, values, strict=True))
-        require(choice.get("until", STAGES[0]) in STAGES, f"until to be one of {', '.join(STAGES)}")
-        require(all(choice.get(name, False) in (True, False) for name in ("viterbi", "fuse")), "true or false")
-        for name in ("states", "gaussians"):
-            require(type(count := choice.get(name, 1)) is int and count > 0, f"{name} to be a whole number above 0")
-        require(isinstance(choice.get("realign", 0), int), "realign to be a whole number")
-        if choice.get("estimator", "gmm") == "gmm":
-            choice = _part(choice, (*_OF_TRAIN, "estimator"))
-        else:
-            estimator_of(choice["estimator"], Settings(**_part(choice, _OF_SCORER)))
-        if choice not in choices:
+        require(choice.get("until", STAGES[0]) in STAGES, f"The setting until must be one of {', '.join(STAGES)}.")
+        for name in ("viterbi", "fuse"):
+            require(choice.get(name, False) in (True, False), f"The setting {name} must be true or false.")
+        for name, least in (("states", 1), ("gaussians", 1), ("realign", 0)):
+            count = choice.get(name, least)
+            require(type(count) is int and count >= least, f"The setting {name} must be a whole number from {least}.")
+        if (choice := _applicable(choice)) not in choices:
             choices.append(choice)
+    if unused := [name for name in grid if all(name not in choice for choice in choices)]:
+        raise UsageError(f"No estimator in the grid uses {unused[0]}. Name one that does, such as estimator=ridge.")
     return choices
+
+
+def _applicable(choice: Choice) -> Choice:
+    on_encoder, settings = choice.get("encoder") is not None, Settings(**_part(choice, _OF_SCORER))
+    if on_encoder:
+        choice = {"estimator": "ridge"} | choice
+    if (estimator := choice.get("estimator", "gmm")) == "gmm":
+        return _part(choice, (*_OF_TRAIN, "estimator"))
+    usable = usable_settings(estimator, settings.features, on_encoder)
+    return _part(choice, (*_OF_TRAIN, "estimator", "encoder" if on_encoder else "fuse", "realign", *usable))

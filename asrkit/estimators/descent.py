@@ -1,75 +1,80 @@
-"""Gradient descent on a stack of layers, for any loss of their scores."""
+"""Stochastic gradient descent on a stack of layers, for any loss of their scores.
 
-from collections.abc import Callable, Sequence
+Backpropagation gives the gradient g of each weight. Adam (Kingma and Ba, 2015) keeps running means m of g and v of
+g², and moves the weight by  −rate · m / √v,  so that every weight learns at about the same pace.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
+from asrkit._core.jit import kernel
 from asrkit._core.progress import progress
-from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
-WARMING_STEPS = 20
-_TINY = 1e-12  # or the moments of a unit that never fires would decay into denormal numbers
+WARM_UP_STEPS = 20
+_TINY = 1e-12  # Without it, the moments of a unit that never fires would decay into slow, denormal numbers.
 
+Batch = tuple[np.ndarray, np.ndarray]
+"""The inputs of some frames as rows, and their states, in any shape."""
 Gradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From the states of some frames and their scores, to the gradient of a loss in those scores."""
+"""Takes the states of some frames and their scores, and returns the gradient of a loss in those scores."""
 
 
-def descend(
-    layers: Sequence[Layer],
-    inputs: np.ndarray | Rows,
-    states: np.ndarray,
-    batches: Sequence[np.ndarray],
-    gradient: Gradient,
-    rate: float,
-) -> None:
-    """In place, by Adam at a rate that falls to zero. A batch is the numbers of its frames, in any shape."""
+def descend(layers: Sequence[Layer], batches: Iterable[Batch], steps: int, gradient: Gradient, rate: float) -> None:
+    """Improve the layers in place, on the first `steps` batches, at a learning rate that falls to zero."""
     learners = [_Learner(layer) for layer in layers]
-    for step, batch in enumerate(progress(batches, "Learning")):
-        found = backpropagated(layers, inputs[batch.ravel()], partial(gradient, states[batch]))
+    for step, (inputs, states) in enumerate(progress(islice(batches, steps), "Learning", steps)):
+        found = backpropagated(layers, inputs, partial(gradient, states))
         for learner, (below, errors) in zip(learners, found, strict=True):
-            learner.step(below, errors, rate * min((step + 1) / WARMING_STEPS, 1 - step / len(batches)))
+            learner.step(below, errors, rate * min((step + 1) / WARM_UP_STEPS, 1 - step / steps))
 
 
 def backpropagated(
     layers: Sequence[Layer], inputs: np.ndarray, gradient: Callable[[np.ndarray], np.ndarray]
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each layer's inputs, and the gradient in its outputs before they are rectified."""
+    """Return each layer's inputs, and the gradient in its outputs before they are rectified."""
     values = [inputs]
     for layer in layers:
         values.append(layer(values[-1]))
     errors = [gradient(values.pop())]
-    for layer, below in zip(layers[:0:-1], values[:0:-1], strict=True):
-        errors.insert(0, (errors[0] @ layer.weights.T) * (below > 0))
+    for number in range(len(layers) - 1, 0, -1):
+        errors.insert(0, errors[0] @ layers[number].weights.T)
+        if layers[number - 1].rectified:
+            errors[0] *= values[number] > 0
     return list(zip(values, errors, strict=True))
 
 
 class _Learner:
-    """Steps as if the layer's inputs had a mean of zero. Rectified ones are all positive, which ties each
-    weight's gradient to all the others' and slows learning."""
+    """Updates one layer as if its inputs had a mean of zero.
+
+    Rectified inputs are all positive, which ties each weight's gradient to all the others' and slows learning.
+    """
 
     def __init__(self, layer: Layer):
         self.weights, self.biases = layer.weights, layer.biases
-        self.for_weights, self.for_biases = _Adam(layer.weights), _Adam(layer.biases)
-        self.centre = np.zeros(len(layer.weights), np.float32)
+        self.weight_moments = np.zeros((2, layer.weights.size), np.float32)
+        self.bias_moments = np.zeros((2, layer.biases.size), np.float32)
+        self.centre, self.steps = np.zeros(len(layer.weights), np.float32), 0
 
     def step(self, inputs: np.ndarray, errors: np.ndarray, rate: float) -> None:
-        self.centre += 0.1 * (inputs.mean(axis=0) - self.centre)
-        change = self.for_weights.change((inputs - self.centre).T @ errors, rate)
-        self.weights += change
-        self.biases += self.for_biases.change(errors.sum(axis=0), rate) - self.centre @ change
-
-
-class _Adam:
-    def __init__(self, values: np.ndarray):
-        self.mean = np.zeros_like(values)
-        self.square = np.zeros_like(values)
-        self.steps = 0
-
-    def change(self, gradient: np.ndarray, rate: float) -> np.ndarray:
         self.steps += 1
-        gradient += _TINY
-        self.mean += max(0.1, 1 / self.steps) * (gradient - self.mean)
-        self.square += max(0.002, 1 / self.steps) * (gradient * gradient - self.square)
-        return -rate * self.mean / (np.sqrt(self.square) + 1e-3)
+        self.centre += 0.1 * (inputs.mean(axis=0) - self.centre)
+        weights, biases = (inputs - self.centre).T @ errors, errors.sum(axis=0)
+        _adam(weights.reshape(-1), self.weight_moments[0], self.weight_moments[1], self.steps, rate)
+        _adam(biases, self.bias_moments[0], self.bias_moments[1], self.steps, rate)
+        self.weights += weights
+        self.biases += biases - self.centre @ weights
+
+
+@kernel
+def _adam(gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, steps: int, rate: float) -> None:
+    """Update the running means, and replace each gradient by the change that it calls for."""
+    fast, slow, stride = np.float32(max(0.1, 1 / steps)), np.float32(max(0.002, 1 / steps)), np.float32(-rate)
+    for i in range(len(gradients)):
+        gradient = gradients[i] + np.float32(_TINY)
+        means[i] += fast * (gradient - means[i])
+        squares[i] += slow * (gradient * gradient - squares[i])
+        gradients[i] = stride * means[i] / (np.sqrt(squares[i]) + np.float32(1e-3))

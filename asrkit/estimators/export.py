@@ -10,7 +10,15 @@ from asrkit.estimators.aligned import AlignedSpeech
 
 
 def export_alignments(speech: AlignedSpeech, path: str | Path) -> None:
-    """Write one `.npz` file, with `log_priors` and, for each utterance, `features/ID` and `states/ID`."""
+    """Write what is needed to train a scorer in another toolkit.
+
+    Parameters
+    ----------
+    speech : AlignedSpeech
+    path : str or Path
+        An `.npz` file. It gets `log_priors` of shape (states,) and, for each utterance, `features/ID` of shape
+        (frames, dimensions) and `states/ID` of shape (frames,).
+    """
     with write_output(path, (".npz",), "a NumPy archive") as file, zipfile.ZipFile(file, "w") as archive:
 
         def add(name: str, array: np.ndarray) -> None:

@@ -15,27 +15,27 @@ class Split(NamedTuple):
 
 
 def speaker_folds(utterances: Sequence[Utterance], folds: int) -> list[Split]:
-    """Each speaker is tested once, in folds with about as many utterances."""
+    """Split so that each speaker is tested once, in folds with about equal numbers of utterances."""
     from sklearn.model_selection import GroupKFold
 
-    require(folds > 1, "two folds or more")
+    require(folds > 1, "Cross-validation needs two folds or more.")
     speakers = [each.speaker for each in utterances]
     if (count := len(set(speakers))) < folds:
-        raise AsrkitError(f"{folds} folds need {folds} speakers, not {count}: use fewer, or random --splits")
+        raise AsrkitError(f"{folds} folds need {folds} speakers, not {count}. Use fewer, or random --splits.")
     return _splits(utterances, GroupKFold(folds).split(speakers, groups=speakers))
 
 
 def random_splits(utterances: Sequence[Utterance], splits: int, test_share: float) -> list[Split]:
-    """By utterance, so the speakers tested are also trained on."""
+    """Split by utterance, so the speakers tested are also trained on."""
     from sklearn.model_selection import ShuffleSplit
 
-    require(splits > 0 and 0 < test_share < 1, "one split or more, and a test share between 0 and 1")
-    require(len(utterances) * (1 - test_share) >= 1, "enough utterances to train on some and test on others")
+    require(splits > 0 and 0 < test_share < 1, "Give one split or more, and a test share between 0 and 1.")
+    require(len(utterances) * (1 - test_share) >= 1, "There are too few utterances to train on some and test others.")
     return _splits(utterances, ShuffleSplit(splits, test_size=test_share, random_state=0).split(utterances))
 
 
 def validation_split(utterances: Sequence[Utterance], by_speaker: bool) -> Split:
-    """Of a fold's training part, in the same way as the fold was made if it has the speakers for that."""
+    """Split a fold's training part again, in the way that the fold was made if it has the speakers for that."""
     speakers = len({each.speaker for each in utterances})
     if by_speaker and speakers > 1:
         return speaker_folds(utterances, min(speakers, round(1 / VALIDATION_SHARE)))[0]

@@ -1,4 +1,4 @@
-"""Making the feature maps from training speech. `units` is how many features to make."""
+"""The feature maps that estimators see MFCCs through, made from the training speech."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +8,8 @@ import numpy as np
 from asrkit.acoustic_model import AcousticModel
 from asrkit.errors import require
 from asrkit.estimators.aligned import AlignedSpeech
-from asrkit.estimators.regression import RegressionStatistics, output_directions, ridge
+from asrkit.estimators.regression import RegressionStatistics, output_directions
+from asrkit.estimators.ridge import ridge
 from asrkit.estimators.state_moments import state_moments
 from asrkit.features import Mfcc
 from asrkit.scorers.exemplars import Exemplars
@@ -20,12 +21,13 @@ OFFSETS = (-12, -8, -5, -2, 0, 2, 5, 8, 12)
 NEAR_OFFSETS = (-6, -3, 0, 3, 6)
 DISCRIMINANTS = 80
 NOISE_SHARE = 0.2
-"""Of the exemplars."""
+"""The share of the exemplars that are taken from pauses."""
+FRAMES_PER_UNIT = 100
 _SAMPLE_FRAMES = 50_000
 
 
 def spliced(speech: AlignedSpeech, units: int = 0, offsets: tuple[int, ...] = OFFSETS) -> FeatureMap:
-    """Neighbouring frames, standardised. Their number does not depend on `units`."""
+    """Put neighbouring frames side by side, and standardise them."""
     frames = speech.sample(_SAMPLE_FRAMES)[0]
     scales = np.tile(1 / np.maximum(frames.std(axis=0), 1e-3), len(offsets))
     standardise = Layer(np.diag(scales), -scales * np.tile(frames.mean(axis=0), len(offsets)))
@@ -33,7 +35,7 @@ def spliced(speech: AlignedSpeech, units: int = 0, offsets: tuple[int, ...] = OF
 
 
 def discriminants(speech: AlignedSpeech, units: int = 0) -> FeatureMap:
-    """The directions of the spliced frames that tell states apart, each scaled by how well it does."""
+    """Find the directions of the spliced frames that tell states apart, and scale each by how well it does."""
     inputs = spliced(speech, offsets=NEAR_OFFSETS)
     moments = state_moments(speech, inputs)
     directions = output_directions(moments, ridge(moments, 1e-3), DISCRIMINANTS)
@@ -46,14 +48,14 @@ def discriminants(speech: AlignedSpeech, units: int = 0) -> FeatureMap:
 
 
 def random(speech: AlignedSpeech, units: int) -> FeatureMap:
-    """Rectified random projections of the discriminants. Ridge on them approximates a kernel machine."""
+    """Make `units` random features (Rahimi and Recht, 2007), on which ridge approximates a kernel machine."""
     inputs, draw = discriminants(speech), np.random.default_rng(0).standard_normal
     layer = Layer(draw((inputs.size, units), np.float32), draw(units, np.float32) / 2, rectified=True)
     return replace(inputs.then(layer), name="random")
 
 
 def exemplars(speech: AlignedSpeech, units: int) -> FeatureMap:
-    """Activations of windows from the training speech: of its phones, and of the noise in its pauses."""
+    """Choose `units` exemplars from the training speech: windows of its phones, and of the noise in its pauses."""
     acoustic = speech.model.acoustic
     require(
         isinstance(acoustic.front_end, Mfcc), "Exemplars need a model with MFCCs, from which spectra can be recovered."
@@ -82,3 +84,11 @@ FEATURES: dict[str, Callable[[AlignedSpeech, int], FeatureMap]] = {
     "random": random,
     "exemplars": exemplars,
 }
+
+
+def feature_map(speech: AlignedSpeech, name: str | None, units: int | None) -> FeatureMap:
+    """Make the feature map of this name, by default with as many units as suit the speech. None is a frame as it is."""
+    if name is None:
+        return FeatureMap("plain", speech.dimensions)
+    usual = np.clip(speech.training.frame_count // FRAMES_PER_UNIT, 256, 1024 if name == "exemplars" else 4096)
+    return FEATURES[name](speech, units or int(usual))

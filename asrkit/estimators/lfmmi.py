@@ -1,40 +1,43 @@
-"""Teaching layers to tell whole sequences of states apart: lattice-free MMI (Povey and others, 2016).
+"""Lattice-free maximum mutual information (LF-MMI; Povey and others, 2016): training on sequences of states.
 
-A softmax spends much of its weights on frames that the search would get right from their neighbours. Here the
-loss is that of half a second of speech, among all the paths that a bigram of the states allows:
+Cross-entropy spends much of a network's weights on frames that the search would get right from their neighbours.
+Here the loss is that of a chunk of speech, among all the paths that a bigram of the states allows:
 
-    loss = log Σ over all paths − log Σ over the paths near the alignment
+    loss = log Σ over all paths (the denominator) − log Σ over the paths near the alignment (the numerator)
 
-Its gradient in the scores is the difference of the two sums' state posteriors.
+Its gradient in the scores is the difference between the state posteriors of the two sums, which forward-backward
+gives. As in boosted MMI, the right phone's scores are asked to win by a margin.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from asrkit.estimators.descent import descend
+from asrkit.estimators.descent import Batch, descend
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
-STRETCH_FRAMES, BATCH_STRETCHES = 48, 32
+CHUNK_FRAMES, BATCH_CHUNKS = 48, 32
 SCALE = 0.15
-"""Of scores and durations against the bigram, as in the search, since neighbouring frames say much the same."""
+"""The acoustic scale. Scores count for less than the bigram, since neighbouring frames say much the same."""
 TOLERANCE_FRAMES = 4
 """How far a state may move from where the alignment has it."""
 MARGIN = 1.5
-"""By which the right phone's scores are asked to win."""
 _JUMP = 1e-4
 
 
 @dataclass(frozen=True)
 class StateBigram:
+    """The denominator graph: an HMM with a node for each tied state."""
+
     steps: csr_array
-    """From the state of one frame to that of the next."""
+    """The weight of going from the state of one frame to that of the next."""
     jumps: np.ndarray
-    """Into each state, at the start or from any other, so that no sequence is impossible."""
+    """The weight of entering each state from anywhere, so that no sequence is impossible (a "leaky" HMM)."""
 
     @classmethod
     def of(cls, states: np.ndarray, state_count: int) -> Self:
@@ -48,7 +51,7 @@ class StateBigram:
         return StateBigram(self.steps[states][:, states], self.jumps[states])
 
     def posteriors(self, likelihoods: np.ndarray) -> np.ndarray:
-        """By forward-backward. Both are of shape (frames, states, stretches)."""
+        """Run forward-backward. Its input and its result have the shape (frames, states, chunks)."""
         into, posteriors = self.steps.T.tocsr(), np.empty_like(likelihoods)
         forward = np.zeros_like(likelihoods[0])
         for now, posterior in zip(likelihoods, posteriors, strict=True):
@@ -70,10 +73,10 @@ class SequenceLoss:
     phone_of_state: np.ndarray
 
     def gradient(self, states: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """`states` is (frames, stretches), and `scores` has a row for each of them. The factor SCALE is left out."""
+        """`states` is (frames, chunks), and `scores` has a row for each of them. The factor SCALE is left out."""
         scores -= np.float32(MARGIN) * (self.phone_of_state[states.reshape(-1, 1)] == self.phone_of_state)
         scores -= scores.max(axis=1, keepdims=True)
-        likelihoods = np.exp(np.maximum(SCALE * scores, -15))  # the floor keeps out denormal numbers
+        likelihoods = np.exp(np.maximum(SCALE * scores, -15))  # The floor keeps out denormal numbers.
         likelihoods = np.ascontiguousarray(likelihoods.reshape(*states.shape, -1).transpose(0, 2, 1))
         errors, present = self.bigram.posteriors(likelihoods), np.unique(states)
         allowed = _near(states[:, None] == present[:, None])
@@ -89,6 +92,14 @@ def _near(held: np.ndarray) -> np.ndarray:
     return near
 
 
+def shuffled_chunks(inputs: np.ndarray | Rows, states: np.ndarray, random: np.random.Generator) -> Iterator[Batch]:
+    """Yield random batches of chunks from rows in the order of speech. The states have the shape (frames, chunks)."""
+    chunks = CHUNK_FRAMES * random.permutation(len(states) // CHUNK_FRAMES) + np.arange(CHUNK_FRAMES)[:, None]
+    for first in range(0, chunks.shape[1], BATCH_CHUNKS):
+        batch = chunks[:, first : first + BATCH_CHUNKS]
+        yield inputs[batch.ravel()], states[batch]
+
+
 def learn_sequences(
     layers: Sequence[Layer],
     inputs: np.ndarray | Rows,
@@ -97,9 +108,7 @@ def learn_sequences(
     frames: int,
     rate: float,
 ) -> None:
-    """In place, from up to `frames` of the rows, which are in the order of speech."""
-    firsts = STRETCH_FRAMES * np.random.default_rng(0).permutation(len(states) // STRETCH_FRAMES)
-    stretches = firsts[: frames // STRETCH_FRAMES] + np.arange(STRETCH_FRAMES)[:, None]
-    batches = [stretches[:, at : at + BATCH_STRETCHES] for at in range(0, stretches.shape[1], BATCH_STRETCHES)]
+    """Train layers further, in place, on up to `frames` of the rows, which are in the order of speech."""
     loss = SequenceLoss(StateBigram.of(states, len(phone_of_state)), phone_of_state.astype(np.int16))
-    descend(layers, inputs, states, batches, loss.gradient, rate)
+    steps = ceil(min(frames, len(states)) // CHUNK_FRAMES / BATCH_CHUNKS)
+    descend(layers, shuffled_chunks(inputs, states, np.random.default_rng(0)), steps, loss.gradient, rate)

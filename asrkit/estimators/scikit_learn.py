@@ -18,7 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 from asrkit._core.progress import log
 from asrkit.estimators.aligned import AlignedSpeech
 from asrkit.estimators.classifier_scorer import ClassifierScorer
-from asrkit.estimators.estimators import Settings
+from asrkit.estimators.settings import Settings
+from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.protocol import StateScorer
 
 CALIBRATION_FRAMES = 5000
@@ -26,13 +27,14 @@ CALIBRATION_FRAMES = 5000
 
 @dataclass(frozen=True)
 class Classifier:
+    """Fits a copy of an unfitted classifier, its `prototype`, to predict the states."""
+
     name: str
     prototype: Any
     frames: int = 50_000
-    """The sample that it learns from."""
+    """The number of frames that it learns from."""
 
-    def __call__(self, speech: AlignedSpeech, settings: Settings) -> StateScorer:
-        inputs = settings.inputs(speech, "discriminants")
+    def __call__(self, speech: AlignedSpeech, inputs: FeatureMap, settings: Settings) -> StateScorer:
         rows, states = speech.sample(settings.frames or self.frames, inputs)
         log.info(f"Fitting {self.name} on {len(rows):,} frames")
         # The named classifiers are stopped early on purpose.

@@ -1,17 +1,21 @@
-"""From a regression's or a classifier's outputs to log-likelihoods.
+"""Softmax layers, trained by cross-entropy, whose scores are log-likelihoods of the HMM states.
 
-By Bayes' rule, log p(x | state) = log p(state | x) − log p(state) + a constant. So scores s are calibrated
-when softmax(s + log priors) predicts the state, and all that is fitted here minimises that cross-entropy.
+By Bayes' rule,  log p(x | state) = log p(state | x) − log p(state) + a constant.  So scores s are log-likelihoods
+when softmax(s + log priors) is the posterior of the state (Bourlard and Morgan, 1994). Training minimises
+
+    −log softmax(s + log priors)[the aligned state]
+
+whose gradient in s is that softmax, less 1 at the aligned state.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from math import ceil
 
 import numpy as np
 
-from asrkit.estimators.descent import descend
+from asrkit.estimators.descent import Batch, descend
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
@@ -19,6 +23,16 @@ BATCH_FRAMES = 512
 MANY_FRAMES = 2_000_000
 """With more, batches are twice as large, which saves time between them."""
 FEWEST_STEPS = 300
+
+
+def initial_layers(inputs: int, hidden: Sequence[int], states: int, random: np.random.Generator) -> list[Layer]:
+    """Return rectified hidden layers with random weights (He and others, 2015), and a last layer of zeros."""
+    sizes = [inputs, *hidden]
+    layers = [
+        Layer(random.standard_normal(shape, np.float32) * (2 / shape[0]) ** 0.5, _zeros(shape[1]), rectified=True)
+        for shape in pairwise(sizes)
+    ]
+    return [*layers, Layer(_zeros(sizes[-1], states), _zeros(states))]
 
 
 def train_layers(
@@ -29,14 +43,9 @@ def train_layers(
     rate: float,
     hidden: Sequence[int] = (),
 ) -> tuple[Layer, ...]:
-    """A softmax layer, after any `hidden` ones."""
+    """Train a softmax layer, after any `hidden` ones, to predict the state of each row."""
     random = np.random.default_rng(0)
-    sizes = [inputs.shape[1], *hidden]
-    layers = [
-        Layer(random.standard_normal(shape, np.float32) * (2 / shape[0]) ** 0.5, _zeros(shape[1]), rectified=True)
-        for shape in pairwise(sizes)
-    ]
-    layers.append(Layer(_zeros(sizes[-1], len(log_priors)), _zeros(len(log_priors))))
+    layers = initial_layers(inputs.shape[1], hidden, len(log_priors), random)
     improve_layers(layers, inputs, states, log_priors, passes, rate, random)
     return tuple(layers)
 
@@ -50,23 +59,34 @@ def improve_layers(
     rate: float,
     random: np.random.Generator,
 ) -> None:
-    """In place."""
-    batches_a_pass = -(-len(states) // (BATCH_FRAMES if len(states) < MANY_FRAMES else 2 * BATCH_FRAMES))
+    """Train layers further, in place."""
+    size = BATCH_FRAMES if len(states) < MANY_FRAMES else 2 * BATCH_FRAMES
+    batches_a_pass = ceil(len(states) / size)
     passes = max(passes, FEWEST_STEPS // batches_a_pass)
-    orders = (random.permutation(len(states)) for _ in range(ceil(passes)))
-    batches = [batch for order in orders for batch in np.array_split(order, batches_a_pass)]
-    gradient = partial(cross_entropy_gradient, log_priors=log_priors)
-    descend(layers, inputs, states, batches[: ceil(passes * batches_a_pass)], gradient, rate)
+    batches = (batch for _ in range(ceil(passes)) for batch in shuffled_frames(inputs, states, size, random))
+    descend(
+        layers, batches, ceil(passes * batches_a_pass), partial(cross_entropy_gradient, log_priors=log_priors), rate
+    )
+
+
+def shuffled_frames(
+    inputs: np.ndarray | Rows, states: np.ndarray, size: int, random: np.random.Generator
+) -> Iterator[Batch]:
+    """Yield every row once, in random batches of about this size."""
+    for batch in np.array_split(random.permutation(len(states)), ceil(len(states) / size)):
+        yield inputs[batch], states[batch]
 
 
 def cross_entropy_gradient(states: np.ndarray, scores: np.ndarray, log_priors: np.ndarray) -> np.ndarray:
-    errors = _softmax(scores + log_priors)
+    """Return the gradient of the cross-entropy in the scores, which it overwrites."""
+    scores += log_priors
+    errors = _softmax(scores)
     errors[np.arange(len(states)), states] -= 1
     return errors
 
 
 def best_scale(log_posteriors: np.ndarray, states: np.ndarray) -> float:
-    """The inverse temperature at which a classifier is as sure as it should be."""
+    """Return the inverse temperature at which a classifier is as sure as it should be."""
     from scipy.optimize import minimize_scalar
 
     def cross_entropy(log_scale: float) -> float:
@@ -77,7 +97,7 @@ def best_scale(log_posteriors: np.ndarray, states: np.ndarray) -> float:
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
-    """In place. The floor keeps out denormal numbers, which slow a matrix product many times over."""
+    """Overwrite each row with its softmax. The floor keeps out denormal numbers, which are very slow."""
     scores -= scores.max(axis=1, keepdims=True)
     np.exp(np.maximum(scores, -30, out=scores), out=scores)
     scores /= scores.sum(axis=1, keepdims=True)

@@ -42,3 +42,8 @@ def positions_in_words(offsets: np.ndarray) -> np.ndarray:
     positions[offsets[:-1]] += INITIAL
     positions[offsets[1:] - 1] += FINAL
     return positions
+
+
+def with_part(contexts: np.ndarray, part: int | np.ndarray) -> np.ndarray:
+    """Return the contexts of another state of the same phones."""
+    return contexts & (1 << _BITS * PART) - 1 | np.asarray(part, np.int64) << _BITS * PART

@@ -1,1 +1,1 @@
-"""State-likelihood estimators: from features to (frames, states) log-likelihoods."""
+"""What scores HMM states when decoding: from features to log-likelihoods of shape (frames, states)."""

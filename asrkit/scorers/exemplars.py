@@ -1,5 +1,6 @@
-"""A window of mel spectra y as a sparse, non-negative sum of exemplars A of speech and of noise.
+"""Exemplar-based sparse representations (Gemmeke, Virtanen and Hurmalainen, 2011).
 
+A window of mel spectra y is explained as a sparse, non-negative sum of exemplars A of speech and of noise.
 The activations x minimise KL(y ‖ xA) + sparsity · Σx, by the multiplicative update
 
     x ← x · ((y / xA) Aᵀ) / (1Aᵀ + sparsity)
@@ -17,7 +18,7 @@ _TINY = 1e-12
 
 
 def activations(spectra: np.ndarray, atoms: np.ndarray, sparsity: float, iterations: int) -> np.ndarray:
-    """(windows, exemplars), for rows of positive magnitudes."""
+    """Return the activations, of shape (windows, exemplars), for rows of positive magnitudes."""
     shares = np.ascontiguousarray(atoms.T / (atoms.sum(axis=1) + sparsity))
     found = np.ones((len(spectra), len(atoms)), spectra.dtype)
     for _ in range(iterations):
@@ -28,12 +29,15 @@ def activations(spectra: np.ndarray, atoms: np.ndarray, sparsity: float, iterati
 
 @dataclass(frozen=True, eq=False)
 class Exemplars:
-    """From log magnitudes to the root of each exemplar's share of them and, last, the window's level."""
+    """Turns log magnitudes into the root of each exemplar's share of them and, last, the window's level."""
 
     atoms: np.ndarray
 
     def __post_init__(self) -> None:
-        require(self.atoms.ndim == 2 and self.atoms.min() > 0 and np.isfinite(self.atoms.sum()), "positive exemplars")
+        require(
+            self.atoms.ndim == 2 and self.atoms.min() > 0 and np.isfinite(self.atoms.sum()),
+            "Exemplars must be positive.",
+        )
 
     @classmethod
     def of(cls, log_magnitudes: np.ndarray) -> Self:

@@ -13,15 +13,19 @@ WIDEST_CONTEXT = 100
 
 @dataclass(frozen=True, eq=False)
 class FeatureMap:
+    """Splices the frames at `offsets` from each frame, and passes the result through `steps`."""
+
     name: str
     dimensions: int
-    """Of one frame."""
+    """The number of features in one frame."""
     offsets: tuple[int, ...] = (0,)
     steps: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
-        require(self.offsets and all(isinstance(offset, int) for offset in self.offsets), "whole offsets")
-        require(self.context <= WIDEST_CONTEXT and self.size > 0, f"inputs from within {WIDEST_CONTEXT} frames")
+        require(
+            self.offsets and all(isinstance(offset, int) for offset in self.offsets), "Offsets must be whole frames."
+        )
+        require(self.context <= WIDEST_CONTEXT and self.size > 0, f"Offsets must be within ±{WIDEST_CONTEXT} frames.")
 
     def __str__(self) -> str:
         return f"{self.size:,} {self.name} features of ±{self.context} frames"
@@ -38,12 +42,15 @@ class FeatureMap:
         return replace(self, steps=(*self.steps, *steps))
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        """Of each frame of an utterance."""
+        """Map every frame of an utterance."""
         return self.at(np.arange(len(features)), features, np.array([0, len(features)]))
 
     def at(self, frames: np.ndarray, features: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """Of some frames of utterances laid end to end at `bounds`. Each repeats its first and last frame."""
-        require(np.shape(features)[1:] == (self.dimensions,), f"features of shape (frames, {self.dimensions})")
+        """Map some frames of utterances that lie end to end at `bounds`. Each repeats its first and last frame."""
+        require(
+            np.shape(features)[1:] == (self.dimensions,),
+            f"The features must have the shape (frames, {self.dimensions}).",
+        )
         ends = bounds.searchsorted(frames, "right")[:, None]
         neighbours = np.clip(frames[:, None] + self.offsets, bounds[ends - 1], bounds[ends] - 1)
         spliced = features[neighbours].reshape(len(frames), len(self.offsets) * self.dimensions)

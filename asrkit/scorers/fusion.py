@@ -1,4 +1,4 @@
-"""Putting a scorer on the GMM's scale, and beside the GMM."""
+"""Scaling a scorer's log-likelihoods, and combining them with a GMM's (score fusion)."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,13 @@ from asrkit.scorers.protocol import StateScorer
 
 @dataclass(frozen=True, eq=False)
 class ScaledScorer:
-    """A classifier's scores spread less than a GMM's, which beams, weights and thresholds are set for."""
+    """Multiplies a classifier's scores, so that beams, weights and thresholds mean what they do for a GMM."""
 
     scorer: StateScorer
     scale: float
 
     def __post_init__(self) -> None:
-        require(0 < self.scale < np.inf, "a positive scale")
+        require(0 < self.scale < np.inf, "The scale of the scores must be above zero.")
 
     def __str__(self) -> str:
         return f"{self.scorer}, scaled by {self.scale:.2g}"
@@ -43,8 +43,8 @@ class FusedScorer:
     weight: float
 
     def __post_init__(self) -> None:
-        require(self.gmm.state_count == self.other.state_count, "both scorers to have the same states")
-        require(0 <= self.weight <= 1, "a fusion weight from 0 to 1")
+        require(self.gmm.state_count == self.other.state_count, "Fused scorers must have the same states.")
+        require(0 <= self.weight <= 1, "The fusion weight must be from 0 to 1.")
 
     def __str__(self) -> str:
         return f"{1 - self.weight:.2f} × {len(self.gmm.weights):,} Gaussians + {self.weight:.2f} × {self.other}"

@@ -9,14 +9,16 @@ from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layers import Layer, size_after, through
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LayeredScorer:
+    """Passes each frame through a feature map and then the layers, the last of which gives the scores."""
+
     name: str
     inputs: FeatureMap
     layers: tuple[Layer, ...]
 
     def __post_init__(self) -> None:
-        require(self.layers and self.state_count > 0, "a layer that scores the states")
+        require(self.layers and self.state_count > 0, "The scorer needs a layer that scores the states.")
 
     def __str__(self) -> str:
         return f"{self.name}, from {self.inputs} to {' to '.join(f'{each.shape[1]:,}' for each in self.layers)}"

@@ -23,21 +23,8 @@ REMEMBERED_FRAMES = 1500.0
 """What the new speech counts as, when decoding estimates a recording's own transform."""
 
 
-def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model:
-    """Move a model towards the voices, microphones and rooms of a few minutes of transcribed speech.
-
-    Parameters
-    ----------
-    model : Model
-    corpus : path, Corpus or iterable of Utterance
-    jobs : int, optional
-        The number of cores to use, by default all.
-
-    Returns
-    -------
-    Model
-        It is better for speech like the corpus, and worse for other speech.
-    """
+def adapt_gmm(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model:
+    """Adapt a model's GMMs. `asrkit.adapt` explains the parameters."""
     with workers(jobs), work_folder(None) as folder:
         prepared = prepare(model, TranscribedCorpus.of(corpus), folder, hold_out=False)
         model, speech = prepared.model, TrainingSpeech(prepared.shards)

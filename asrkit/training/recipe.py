@@ -91,42 +91,7 @@ def train(
     jobs: int | None = None,
     work: str | Path | None = None,
 ) -> Model:
-    """Train a GMM-HMM on transcribed speech, from a flat start.
-
-    Parameters
-    ----------
-    corpus : path, Corpus or iterable of Utterance
-    lexicon : Lexicon or path, optional
-        By default words are pronounced as they are spelled.
-    lm : LanguageModel or path, optional
-        By default a trigram is made from the transcripts.
-    until : {"mono", "tri", "lda", "sat", "mmi"}
-        The last stage to run. Stages that the corpus is too small for are skipped.
-    language : str, optional
-        A code such as "it", in which numbers are read out. English is recognised by itself.
-    states, gaussians : int, optional
-        The most tied states and Gaussians. By default they follow from the amount of speech.
-    states_per_phone : {1, 2, 3}, optional
-        By default it is 3 for frames of 10 ms, and fewer for longer frames.
-    front_end : FrontEnd, optional
-        Your own features, in place of MFCCs.
-    viterbi : bool
-        Whether to train on best paths, in place of Baum-Welch's posteriors.
-    jobs : int, optional
-        The number of cores to use, by default all. It never changes the result.
-    work : path, optional
-        A folder for features and checkpoints, from which the same call resumes after an interruption.
-
-    Returns
-    -------
-    Model
-
-    Examples
-    --------
-    >>> model = train("sample_audio", until="mono", gaussians=100)
-    >>> model.history[-1].objective > model.history[0].objective
-    True
-    """
+    """Train a GMM-HMM from a flat start. `asrkit.train` explains the parameters."""
     if until not in STAGES:
         raise UsageError(f"There is no stage {until!r}. Choose from {', '.join(STAGES)}.")
     if states_per_phone not in (None, 1, 2, 3):

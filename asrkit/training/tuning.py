@@ -24,8 +24,9 @@ from asrkit.training.data.transcripts import sentence_of
 
 TUNING_SECONDS = 480
 UTTERANCES_TOGETHER = 8
-LANGUAGE_WEIGHTS = np.arange(8.0, 27.0, 2.0)
-WORD_PENALTIES = np.arange(-1.0, 2.1, 1.0)
+LANGUAGE_WEIGHTS = np.r_[4.0, 6.0:27.0:2.0]
+WORD_PENALTIES = np.arange(-4.0, 2.1, 1.0)
+"""A weak model of fast speech drops words, which a low weight and a negative penalty make up for."""
 _SEEN_SHARE = 0.95
 
 Spoken = tuple[list[str], np.ndarray]
@@ -53,13 +54,14 @@ def unbiased_language_model(model: Model, training: Sequence[Shard], held_out: S
 
 def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: LanguageModel) -> list[Heard]:
     """Decode some of the held-out speech, as new speech would be decoded."""
+    wanted = TUNING_SECONDS / model.frame_seconds
+    if not model.acoustic.pools_speech:  # Then any utterances will do, and an encoder's features are large.
+        shards = shards[: np.cumsum([each.frame_count for each in shards]).searchsorted(wanted) + 1]
     turns = zip_longest(*(speaker for shard in shards for speaker in _batches_by_speaker(shard, model)))
     batches = [batch for turn in turns for batch in turn if batch]
     frames = np.cumsum([sum(len(features) for _, features in batch) for batch in batches])
     decode = partial(_decode, passes=Passes.of(model, build_decoder(model, language_model)))
-    return list(
-        chain(*parallel_map(decode, batches[: frames.searchsorted(TUNING_SECONDS / model.frame_seconds) + 1], "Tuning"))
-    )
+    return list(chain(*parallel_map(decode, batches[: frames.searchsorted(wanted) + 1], "Tuning")))
 
 
 def _batches_by_speaker(shard: Shard, model: Model) -> Iterator[list[list[Spoken]]]:

@@ -12,7 +12,7 @@ import asrkit
 from asrkit._core.storage import digest
 from asrkit.cli import fit as command
 from asrkit.cli import main
-from asrkit.estimators.estimators import OWN
+from asrkit.estimators.fit import OWN
 from asrkit.estimators.inputs import FEATURES, spliced
 from asrkit.estimators.scikit_learn import NAMED
 from asrkit.estimators.state_moments import state_moments
@@ -60,7 +60,10 @@ def test_the_command_offers_every_name():
 
 @pytest.mark.parametrize("name", command.ESTIMATORS)
 def test_each_estimator_recognises_and_saves_or_says_why_not(name, speech, unheard, tmp_path):
-    fitted = asrkit.with_scorer(speech, asrkit.fit_scorer(speech, name, frames=3000, units=64))
+    fitted = asrkit.with_scorer(
+        speech,
+        asrkit.fit_scorer(speech, name, frames=3000, **{"units": 64} if name in OWN and "gmm" not in name else {}),
+    )
     if name in UNSAVED:
         with pytest.raises(asrkit.AsrkitError, match="cannot be saved"):
             fitted.save(tmp_path)
@@ -72,7 +75,9 @@ def test_each_estimator_recognises_and_saves_or_says_why_not(name, speech, unhea
 
 @pytest.mark.parametrize("features", FEATURES)
 def test_each_feature_map_recognises(features, speech, unheard, tmp_path):
-    asrkit.with_scorer(speech, asrkit.fit_scorer(speech, features=features, units=96)).save(tmp_path)
+    asrkit.with_scorer(
+        speech, asrkit.fit_scorer(speech, features=features, units=96 if features in ("random", "exemplars") else None)
+    ).save(tmp_path)
     assert error_rate(tmp_path, unheard) <= 0.1
 
 
@@ -133,7 +138,7 @@ def test_the_command_fuses_and_realigns_whatever_the_jobs(toy_corpus, toy_model,
 @pytest.mark.parametrize("name", ["ridge", "pls", "lda", "gmm-full"])
 def test_one_file_with_most_states_unseen_gives_a_finite_fit(name, toy_corpus, model):
     shortest = min(asrkit.read_corpus(toy_corpus), key=lambda each: len(each.text))
-    fitted = asrkit.fit([shortest], model, name, components=5000)
+    fitted = asrkit.fit([shortest], model, name, components=5000 if name in ("pls", "gmm-full") else None)
     features = model.acoustic.speech([Frames.of(shortest.load(16000), model.front_end)])[0].features
     assert np.isfinite(fitted.scorer.log_likelihoods(features)).all()
 
@@ -150,7 +155,7 @@ def test_refuses_before_any_work(model, toy_model, tmp_path):
         {"penalty": np.nan},
         {"passes": 0},
     ):
-        with pytest.raises(asrkit.AsrkitError, match="choose from|units|penalty|passes"):
+        with pytest.raises(asrkit.AsrkitError, match="Choose from|units|penalty|passes"):
             asrkit.fit(tmp_path / "absent", model, **arguments)
 
 

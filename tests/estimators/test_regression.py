@@ -5,7 +5,9 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import LinearRegression, Ridge
 
 from asrkit.errors import AsrkitError
-from asrkit.estimators.regression import RegressionStatistics, best_penalty, best_pls, output_directions, pls, ridge
+from asrkit.estimators.pls import best_pls, pls
+from asrkit.estimators.regression import RegressionStatistics, output_directions
+from asrkit.estimators.ridge import best_penalty, ridge
 
 
 def problem(rows=300, inputs=12, noise=1.0):

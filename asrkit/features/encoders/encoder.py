@@ -3,20 +3,18 @@
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from asrkit._core.storage import cached
 from asrkit.errors import UsageError, require
+from asrkit.features.encoders.runtime import Session
 from asrkit.features.encoders.weights import EncoderFiles, is_hub_name
-
-if TYPE_CHECKING:
-    from asrkit.features.encoders.runtime import Session
 
 LEVEL = 0.06
 """The standard deviation to which samples are scaled, which is usual for recorded speech."""
@@ -60,6 +58,11 @@ class Encoder:
         Whether matrix products are of 8-bit integers, which is about twice as fast.
     window_seconds : float
         Longer input is encoded in overlapping windows, since the work of attention grows with the square of it.
+    context_seconds : float
+        How much audio on either side a frame depends on. Through attention that is all of it, unless an ONNX file
+        states `context_seconds` in its metadata.
+    content : ndarray, optional
+        The bytes of an embedded ONNX file, which a model then holds itself.
     """
 
     name: str
@@ -70,6 +73,8 @@ class Encoder:
     shift: float = 320.0
     quantised: bool = True
     window_seconds: float = 20.0
+    context_seconds: float = math.inf
+    content: np.ndarray | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         require(self.digest.isalnum(), "The digest of an encoder must be letters and digits.")
@@ -77,7 +82,9 @@ class Encoder:
         require(4 <= self.window_seconds <= 29, "An encoder's window must be from 4 to 29 seconds.")
 
     @classmethod
-    def open(cls, name: str | Path, layers: Sequence[int] | None = None, quantised: bool = True) -> Self:
+    def open(
+        cls, name: str | Path, layers: Sequence[int] | None = None, quantised: bool = True, embed: bool = False
+    ) -> Self:
         """Find a pretrained encoder, and download it if it is on the hub and not yet on this machine.
 
         Parameters
@@ -89,6 +96,8 @@ class Encoder:
             The layers to take. The default is four from the upper half, or all if there are no more.
         quantised : bool
             Whether to multiply in 8-bit integers. An ONNX file is run as it is.
+        embed : bool
+            Whether to keep a copy of an ONNX file in each model that is saved, which then needs nothing else.
 
         Returns
         -------
@@ -106,7 +115,12 @@ class Encoder:
         if (config := files.config) is None:
             if layers is not None:
                 raise UsageError("Layers cannot be chosen from an ONNX file: its first output is the features.")
-            return cls(name, files.digest(), (), 1, quantised=False)._measured()
+            encoder = cls(name, files.digest(), (), 1, quantised=False)
+            if embed:
+                encoder = replace(encoder, name=path.name, content=_built(files, encoder).content)
+            return encoder._measured()
+        if embed:
+            raise UsageError("Only an ONNX file can be embedded in a model.")
         is_whisper = config["model_type"] == "whisper"
         sizes = ("encoder_layers", "d_model") if is_whisper else ("num_hidden_layers", "hidden_size")
         require(all(isinstance(config.get(size), int) for size in sizes), f"The config.json of {name} lacks its sizes.")
@@ -122,7 +136,9 @@ class Encoder:
     def _measured(self) -> Self:
         """An ONNX file does not state its sizes, so they are found from its output for two lengths of input."""
         session = self.load()
-        noise = LEVEL * np.random.default_rng(0).standard_normal(20 * session.sample_rate, np.float32)
+        rate, context = int(session.stated("sample_rate", 16000)), session.stated("context_seconds", math.inf)
+        require(1000 <= rate <= 400_000, f"The sample_rate in the metadata of {self.name} must be from 1 to 400 kHz.")
+        noise = LEVEL * np.random.default_rng(0).standard_normal(20 * rate, np.float32)
         short, long = session(noise[: len(noise) // 5]), session(noise)
         growth = np.subtract(long.shape, short.shape)
         message = f"The output of {self.name} must be frames of a fixed size, whose number grows with the samples."
@@ -131,7 +147,7 @@ class Encoder:
         if abs(shift - round(shift)) < shift / frames:  # the count of frames is only known to within one
             shift = round(shift)
         return replace(
-            self, dimensions=long.shape[growth.argmin()], sample_rate=session.sample_rate, shift=float(shift)
+            self, dimensions=long.shape[growth.argmin()], sample_rate=rate, context_seconds=context, shift=float(shift)
         )
 
     def __str__(self) -> str:
@@ -142,11 +158,6 @@ class Encoder:
     def frame_seconds(self) -> float:
         return self.shift / self.sample_rate
 
-    @property
-    def context_seconds(self) -> float:
-        """Through attention, every frame depends on all of the input."""
-        return math.inf
-
     def columns_of(self, layers: Sequence[int]) -> np.ndarray:
         """The numbers of the features that come from some of the layers."""
         return np.flatnonzero(np.repeat(np.isin(self.layers, layers), self.dimensions // len(self.layers)))
@@ -156,10 +167,10 @@ class Encoder:
         kept = tuple(layer for layer in self.layers if layer in layers)
         return replace(self, layers=kept, dimensions=len(self.columns_of(kept)))
 
-    def load(self) -> "Session":
+    def load(self) -> Session:
         """Fetch and check the weights now, rather than at the first call. A process does that only once."""
         with _loading:
-            return _session(self.name, self.digest, self.layers, self.quantised)
+            return _session(self)
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         require(np.ndim(samples) == 1, "The samples must be mono, with the shape (samples,).")
@@ -179,7 +190,8 @@ class Encoder:
         deviation = float(np.sqrt(centred @ centred / len(centred)))
         require(math.isfinite(deviation), "The samples must be finite numbers.")
         leading = _LEADING_SAMPLES if self.layers else 0
-        seconds = max(len(samples) / self.sample_rate + TRAILING_SECONDS, SHORTEST_SECONDS)
+        shortest = SHORTEST_SECONDS if math.isinf(self.context_seconds) else 0
+        seconds = max(len(samples) / self.sample_rate + TRAILING_SECONDS, shortest)
         padded = np.zeros(round(seconds * self.sample_rate), np.float32)
         padded[leading : leading + len(samples)] = centred * (LEVEL / max(deviation, 1e-7))
         session = self.load()
@@ -195,18 +207,19 @@ class OnnxModel(NamedTuple):
     content: np.ndarray
 
 
-@lru_cache(maxsize=4)
-def _session(name: str, digest: str, layers: tuple[int, ...], quantised: bool) -> "Session":
-    from asrkit.features.encoders.runtime import Session
+def _built(files: EncoderFiles, encoder: Encoder) -> OnnxModel:
+    from asrkit.features.encoders.building import onnx_model
 
+    return OnnxModel(np.frombuffer(onnx_model(files, encoder.layers, encoder.quantised), np.uint8))
+
+
+@lru_cache(maxsize=4)
+def _session(encoder: Encoder) -> Session:
+    name, digest = encoder.name, encoder.digest
+    if encoder.content is not None:
+        return Session(encoder.content.tobytes(), name)
     # The cache holds the right weights even if their folder is gone, but other weights in it are a mistake to report.
     present = EncoderFiles.with_digest(name, digest) if Path(name).is_absolute() and Path(name).exists() else None
-
-    def build() -> OnnxModel:
-        from asrkit.features.encoders.building import onnx_model
-
-        files = present or EncoderFiles.with_digest(name, digest)
-        return OnnxModel(np.frombuffer(onnx_model(files, layers, quantised), np.uint8))
-
-    key = "-".join(map(str, ("encoder", _CACHE_LAYOUT, digest, quantised, *layers)))
-    return Session(cached(key, [OnnxModel], build).content.tobytes(), name)
+    key = "-".join(map(str, ("encoder", _CACHE_LAYOUT, digest, encoder.quantised, *encoder.layers)))
+    model = cached(key, [OnnxModel], lambda: _built(present or EncoderFiles.with_digest(name, digest), encoder))
+    return Session(model.content.tobytes(), name)

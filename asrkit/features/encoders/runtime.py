@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from asrkit.errors import AsrkitError
 
@@ -14,6 +13,13 @@ class Session:
     """Each call works on one thread, and several threads may call at once."""
 
     def __init__(self, model: bytes, name: str):
+        try:
+            import onnxruntime
+        except ImportError:
+            raise AsrkitError(
+                "Encoders need ONNX Runtime, which is not installed. "
+                "Install onnxruntime, or use an earlier Python if it has no release for yours."
+            ) from None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
@@ -24,13 +30,12 @@ class Session:
         except Exception as error:  # ONNX Runtime's errors have no common class of their own
             raise AsrkitError(f"ONNX Runtime cannot load this encoder: {error}", name) from None
 
-    @property
-    def sample_rate(self) -> int:
-        """The `sample_rate` in the model's metadata, or else 16 kHz."""
-        stated = self._session.get_modelmeta().custom_metadata_map.get("sample_rate", "16000")
-        if not stated.isdecimal() or not 1000 <= int(stated) <= 400_000:
-            raise AsrkitError(f"The sample_rate in the metadata must be a number of Hz, not {stated!r}.", self._name)
-        return int(stated)
+    def stated(self, key: str, default: float) -> float:
+        """Return a number from the model's metadata."""
+        text = self._session.get_modelmeta().custom_metadata_map.get(key)
+        if text is not None and not text.replace(".", "", 1).isdecimal():
+            raise AsrkitError(f"The {key} in the metadata must be a number, not {text!r}.", self._name)
+        return default if text is None else float(text)
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """The model's first output, as a matrix."""

@@ -101,6 +101,10 @@ class Shard:
         """The features as the model in training scores them."""
         return self.read("features")
 
+    def utterance_features(self) -> Iterator[np.ndarray]:
+        features = self.features
+        return (features[frames] for frames in self.utterance_frames())
+
     def normalised(self, normaliser: Normaliser | None) -> Iterator[np.ndarray]:
         """Yield the front end's features of each utterance, less its speaker's mean."""
         raw, speakers = self.read("raw"), (self.mean_statistics[a:b] for a, b in pairwise(self.speaker_offsets))
@@ -119,6 +123,13 @@ class Shard:
     @property
     def word_graph(self) -> WordGraph:
         return WordGraph(*(self.read(f"word-{name}") for name in WordGraph._fields))
+
+    def write_word_graph(self, lexicon: Lexicon) -> None:
+        graph = word_graph(
+            [[list(map(lexicon.variants, reading)) for reading in token] for token in each.script]
+            for each in self.utterances
+        )
+        self.write(**{f"word-{name}": part for name, part in graph._asdict().items()})
 
     @property
     def alignment(self) -> Alignment:
@@ -152,11 +163,8 @@ def extract(
     folder.mkdir(parents=True, exist_ok=True)
     offsets = offsets_of([len(each) for each in frames]), np.array(sorted(speaker_ends))
     shard = Shard(folder, utterances, *offsets, [MeanStatistics.of(each) for each in frames])
-    graph = word_graph(
-        [[list(map(lexicon.variants, reading)) for reading in token] for token in each.script] for each in utterances
-    )
     shard.write(raw=np.vstack([each.features for each in frames]), levels=np.hstack([each.levels for each in frames]))
-    shard.write(**{f"word-{name}": part for name, part in graph._asdict().items()})
+    shard.write_word_graph(lexicon)
     return shard, problems
 
 

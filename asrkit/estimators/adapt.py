@@ -1,0 +1,80 @@
+"""Adapting a model to a little new speech. A model on an encoder gets a new ridge, from old and new statistics.
+
+Its directions z = x D + b predict a target t that each state has. The new speech is aligned, and ridge regresses what
+they leave unexplained there, t − z, on the features x. The training speech takes part through its stored covariance,
+with nothing left unexplained, and counts as a few minutes. With n frames and cross-covariance M of the new speech:
+
+    D ← D + (n_old C_old + n C + penalty)⁻¹ n M
+
+So the directions move where the new speech differs from the old, and the layers after them stay as they are.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asrkit._core.parallel import workers
+from asrkit.errors import AsrkitError
+from asrkit.estimators.aligned import labelled_utterances
+from asrkit.estimators.preparation import aligned_speech
+from asrkit.estimators.regression import RegressionStatistics
+from asrkit.estimators.ridge import ridge
+from asrkit.hmm.tree import Tree
+from asrkit.model import Model
+from asrkit.scorers.fusion import ScaledScorer
+from asrkit.scorers.layers import Layer
+from asrkit.scorers.projected import ProjectedScorer, RegressionPrior
+from asrkit.training.adapt import adapt_gmm
+from asrkit.training.data.preparation import CorpusLike
+from asrkit.training.data.shard import Shard
+
+PRIOR_FRAMES = 30_000
+"""What the training speech counts as, against the new speech."""
+PENALTY = 0.01
+"""As a share of the mean variance of the features."""
+
+
+def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model:
+    """Move a model towards the voices, microphones and rooms of a few minutes of transcribed speech.
+
+    Parameters
+    ----------
+    model : Model
+    corpus : path, Corpus or iterable of Utterance
+    jobs : int, optional
+        The number of cores to use, by default all.
+
+    Returns
+    -------
+    Model
+        It is better for speech like the corpus, and worse for other speech.
+    """
+    if model.aligner is None:
+        return adapt_gmm(model, corpus, jobs=jobs)
+    scaled = model.scorer if isinstance(model.scorer, ScaledScorer) else ScaledScorer(model.scorer, 1.0)
+    if not isinstance(scorer := scaled.scorer, ProjectedScorer) or (prior := scorer.prior) is None:
+        raise AsrkitError(
+            "This model keeps no statistics of its training speech, so it cannot be adapted. "
+            "Fit a new one on your speech with `asrkit fit --encoder`."
+        )
+    with workers(jobs), aligned_speech(corpus, model, encoder=model.front_end, hold_out=False, copies=False) as speech:
+        arguments = {"tree": model.phones.tree, "directions": scorer.directions, "prior": prior}
+        moments = (_old_statistics(prior) + speech.training.sum("Regression", _new_statistics, **arguments)).moments()
+        change = ridge(moments, PENALTY * moments.mean_variance)
+        weights = scorer.directions.weights + change.weights
+        biases = scorer.directions.biases + change.biases - prior.mean @ change.weights
+    pooled = replace(prior, mean=prior.mean + moments.input_mean, covariance=moments.covariance)
+    adapted = replace(scorer, directions=Layer(weights, biases), prior=pooled)
+    return replace(model, lexicon=speech.model.lexicon).with_acoustic(scorer=replace(scaled, scorer=adapted))
+
+
+def _old_statistics(prior: RegressionPrior) -> RegressionStatistics:
+    """All statistics here are of features less the prior's mean, which keeps the sums precise."""
+    x, y = np.zeros(len(prior.mean)), np.zeros(prior.targets.shape[1])
+    return RegressionStatistics(PRIOR_FRAMES, x, y, np.outer(x, y), PRIOR_FRAMES, x, PRIOR_FRAMES * prior.covariance)
+
+
+def _new_statistics(shard: Shard, tree: Tree, directions: Layer, prior: RegressionPrior) -> RegressionStatistics:
+    _, features, states = zip(*labelled_utterances(shard, tree), strict=True)
+    rows = np.vstack(features)
+    return RegressionStatistics.of(rows - prior.mean, prior.targets[np.concatenate(states)] - directions(rows))
