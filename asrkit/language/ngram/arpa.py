@@ -214,7 +214,7 @@ def write_arpa(model: LanguageModel, path: str | Path) -> None:
         all(len(word.encode().split()) == 1 for word in model.words),
         "An ARPA file cannot hold words with spaces in them.",
     )
-    ngrams = Ngrams.from_model(model)
+    ngrams = Ngrams.from_model(model, with_suffixes=False)
     with write_output(path, (".arpa", ".txt", ".gz", ".xz"), "an ARPA model") as file:
         compressor = _COMPRESSORS.get(Path(path).suffix.lower())
         with compressor(file) if compressor else nullcontext(file) as stream:

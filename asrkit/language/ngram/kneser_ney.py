@@ -17,10 +17,10 @@ from dataclasses import replace
 from itertools import compress, count
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from asrkit.errors import AsrkitError, require
 from asrkit.language.automaton import END, MARKERS, START, UNKNOWN, LanguageModel
+from asrkit.language.ngram.counting import count_ngrams
 from asrkit.language.ngram.pruning import most_useful
 from asrkit.language.ngram.trie import EMPTY, MAX_ORDER, NEVER, Ngrams
 from asrkit.text import Vocabulary, fold
@@ -63,16 +63,18 @@ def estimate(
     True
     """
     require(1 <= order <= MAX_ORDER, f"The order must be from 1 to {MAX_ORDER}.")
-    words, text = _choose_words(*_number_words(sentences), vocabulary_limit, extra_words)
-    ngrams, counts = _count(words, text, order)
+    # An array with an element for each n-gram can take hundreds of megabytes, so each goes as soon as it can.
+    ngrams, counts = count_ngrams(*_choose_words(*_number_words(sentences), vocabulary_limit, extra_words), order)
     adjusted = _adjust(ngrams, counts)
     discounts = [_discounts(adjusted[level]) for level in ngrams.levels]
-    ngrams = _smooth(ngrams, adjusted, discounts, np.zeros_like(counts))
+    ngrams = _smooth(ngrams, adjusted, discounts, np.zeros(len(counts), np.int32))
+    del adjusted
     if max_ngrams is not None and len(ngrams) > max_ngrams:
         kept = most_useful(ngrams, counts, max_ngrams)
-        pruned_counts = np.bincount(ngrams.contexts[~kept], counts[~kept], len(counts))[kept]
-        ngrams = ngrams.subset(kept)
-        ngrams = _smooth(ngrams, _adjust(ngrams, counts[kept]), discounts, pruned_counts)
+        pruned_counts = _pruned_counts(ngrams, counts, kept)
+        ngrams, counts = ngrams.subset(kept), counts[kept]
+        ngrams = _smooth(ngrams, _adjust(ngrams, counts), discounts, pruned_counts)
+    del counts
     return ngrams.to_model()
 
 
@@ -112,37 +114,21 @@ def _choose_words(
     return chosen, np.array([numbers.get(word, UNKNOWN) for word in words], np.int32)[text]
 
 
-def _count(words: tuple[str, ...], text: np.ndarray, order: int) -> tuple[Ngrams, np.ndarray]:
-    """Find the n-grams of a text, as yet without costs, and how often each occurs."""
-    size = len(words)
-    levels: list[tuple[ArrayLike, ...]] = [
-        ([-1], [0], [EMPTY], [0]),
-        (np.full(size, EMPTY), np.arange(size), np.full(size, EMPTY), np.bincount(text, minlength=size)),
-    ]
-    ending_here = 1 + text  # the longest n-gram so far that ends at each place
-    fits = np.ones(len(text), bool)  # whether it has the full length, within its sentence
-    first = 1 + size
-    for _ in range(1, order):
-        fits = np.roll(fits, 1) & (text != START)
-        keys = np.roll(ending_here, 1)[fits] * np.int64(size) + text[fits]
-        keys, numbers, times = np.unique(keys, return_inverse=True, return_counts=True)
-        suffixes = np.empty(len(keys), np.int32)
-        suffixes[numbers] = ending_here[fits]
-        ending_here[fits] = first + numbers
-        first += len(keys)
-        levels.append(tuple(column.astype(np.int32) for column in (*np.divmod(keys, size), suffixes, times)))
-    contexts, last_words, suffixes, counts = (np.concatenate(c, dtype=np.int32) for c in zip(*levels, strict=True))
-    no_costs = np.zeros(first, np.float32)
-    return Ngrams(words, order, contexts, last_words, suffixes, no_costs, no_costs), counts
-
-
 def _adjust(ngrams: Ngrams, counts: np.ndarray) -> np.ndarray:
     """Compute the adjusted counts a, which for shorter n-grams are Kneser-Ney's continuation counts."""
     adjusted = counts.copy()
-    longer = slice(ngrams.levels[0].stop, None)
-    np.subtract.at(adjusted, ngrams.suffixes[longer], counts[longer] - 1)
+    for block in ngrams.blocks(*ngrams.levels[1:]):
+        np.subtract.at(adjusted, ngrams.suffixes[block], counts[block] - 1)
     adjusted[1 + START] = 0
     return adjusted
+
+
+def _pruned_counts(ngrams: Ngrams, counts: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """For each n-gram that is kept, count the occurrences of the pruned n-grams whose context it is."""
+    pruned = np.zeros(len(counts), np.int32)
+    for block in ngrams.blocks(*ngrams.levels[1:]):
+        np.add.at(pruned, ngrams.contexts[block], counts[block] * ~kept[block])
+    return pruned[kept]
 
 
 def _discounts(adjusted: np.ndarray) -> np.ndarray:
@@ -150,7 +136,7 @@ def _discounts(adjusted: np.ndarray) -> np.ndarray:
 
     D(k) = k - (k + 1) Y n(k + 1) / n(k), with Y = n(1) / (n(1) + 2 n(2))
     """
-    n = np.bincount(adjusted.clip(max=5), minlength=5)[1:5]
+    n = np.array([np.count_nonzero(adjusted == k) for k in range(1, 5)])
     if not n.all():
         return FALLBACK_DISCOUNTS
     k = np.arange(1, 4)
@@ -160,14 +146,15 @@ def _discounts(adjusted: np.ndarray) -> np.ndarray:
 
 def _smooth(ngrams: Ngrams, adjusted: np.ndarray, discounts: list[np.ndarray], pruned_counts: np.ndarray) -> Ngrams:
     """Compute p(w | h) and b(h). `pruned_counts` holds the occurrences that each context has lost to pruning."""
-    costs, backoff_costs = np.zeros((2, len(adjusted)), np.float32)
+    costs, backoff_costs = np.zeros(len(adjusted), np.float32), np.zeros(len(adjusted), np.float32)
     costs[EMPTY] = np.log(len(ngrams.words) - 1)  # words back off to an even share; START has none
     for level, discount_of in zip(ngrams.levels, discounts, strict=True):
-        contexts, counts = ngrams.contexts[level], adjusted[level]
-        taken, pruned = discount_of[counts.clip(max=3)], pruned_counts[contexts]
-        totals = ngrams.sum_by_context(level, counts) + pruned
-        backoffs = (ngrams.sum_by_context(level, taken) + pruned) / totals
-        costs[level] = -np.log((counts - taken) / totals + backoffs * np.exp(-costs[ngrams.suffixes[level]]))
-        backoff_costs[contexts] = -np.log(backoffs)
+        for block in ngrams.blocks(level):
+            contexts, counts = ngrams.contexts[block], adjusted[block]
+            taken, pruned = discount_of[counts.clip(max=3)], pruned_counts[contexts]
+            totals = ngrams.sum_by_context(block, counts) + pruned
+            backoffs = (ngrams.sum_by_context(block, taken) + pruned) / totals
+            costs[block] = -np.log((counts - taken) / totals + backoffs * np.exp(-costs[ngrams.suffixes[block]]))
+            backoff_costs[contexts] = -np.log(backoffs)
     costs[EMPTY], costs[1 + START], backoff_costs[EMPTY] = 0, NEVER, 0
     return replace(ngrams, costs=costs, backoff_costs=backoff_costs)

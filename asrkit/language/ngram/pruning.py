@@ -35,12 +35,12 @@ def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:
 def most_useful(ngrams: Ngrams, frequencies: np.ndarray, count: int) -> np.ndarray:
     """Return a mask of the n-grams to keep. `frequencies` are in proportion to p(h) for each n-gram h."""
     worth = np.full(len(ngrams) + 1, np.inf, np.float32)
-    for level in ngrams.levels[1:]:
-        worth[level] = frequencies[ngrams.contexts[level]] * _divergences(ngrams, level)
+    for block in ngrams.blocks(*ngrams.levels[1:]):
+        worth[block] = frequencies[ngrams.contexts[block]] * _divergences(ngrams, block)
     # An n-gram needs its context and its suffix. They are worth at least as much, and come first in a tie.
-    for level in reversed(ngrams.levels[2:]):
-        for needed in ngrams.contexts[level], ngrams.suffixes[level]:
-            np.maximum.at(worth, needed, worth[level].copy())
+    for block in ngrams.blocks(*reversed(ngrams.levels[2:])):
+        for needed in ngrams.contexts[block], ngrams.suffixes[block]:
+            np.maximum.at(worth, needed, worth[block].copy())
     count = 1 + max(count, len(ngrams.words))
     least = np.partition(worth, -count)[-count]
     kept = worth > least
@@ -48,10 +48,10 @@ def most_useful(ngrams: Ngrams, frequencies: np.ndarray, count: int) -> np.ndarr
     return kept
 
 
-def _divergences(ngrams: Ngrams, level: slice) -> np.ndarray:
-    """Compute the bracket of the module's formula for each n-gram of one length."""
-    costs, shorter_costs = ngrams.costs[level], ngrams.backed_off_costs(level)
-    left, shorter_left = ngrams.leftovers(level, costs), ngrams.leftovers(level, shorter_costs)
+def _divergences(ngrams: Ngrams, block: slice) -> np.ndarray:
+    """Compute the bracket of the module's formula for each n-gram of a block."""
+    costs, shorter_costs = ngrams.costs[block], ngrams.backed_off_costs(block)
+    left, shorter_left = ngrams.leftovers(block, costs), ngrams.leftovers(block, shorter_costs)
     probabilities = np.exp(-costs)
     new_backoffs = np.log((left + probabilities) / (shorter_left + np.exp(-shorter_costs)))
     own_change = probabilities * (shorter_costs - costs - new_backoffs)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from asrkit.language.automaton import END, MARKERS, START, UNKNOWN
 from asrkit.text import spoken_forms
-from asrkit.text.files import numbered_lines, read_text, require_plain_text
+from asrkit.text.long_files import plain_lines
 
 _REMEMBERED_TOKENS = 1 << 18
 _BOUNDARIES = MARKERS[START], MARKERS[END]
@@ -59,7 +59,7 @@ def read_sentences(
         The words of a sentence, in lower case. A sentence ends at a full stop or the like, or with its line.
     """
     speak = lru_cache(_REMEMBERED_TOKENS)(partial(_speak, language))
-    for _, line in numbered_lines(require_plain_text(read_text(path, encoding), path, "plain sentences")):
+    for line in plain_lines(path, encoding, "plain sentences"):
         tokens = line.split()
         if "<" in line:
             tokens = [token for token in tokens if token.lower() not in _BOUNDARIES]

@@ -7,20 +7,22 @@ Each n-gram has a number. The empty one is 0, and word w is 1 + w. The others fo
 context (the n-gram without its last word), so shorter ones come first. The back-off rule is Katz's (1987).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from math import log
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit._core.ragged import offsets_by_row, row_of_each
 from asrkit.errors import require
 from asrkit.language.automaton import END, NO_HISTORY, START, LanguageModel
 
 MAX_ORDER = 20
 EMPTY = 0
+BLOCK = 1 << 17
+"""About how many n-grams are worked on at once, so that temporary arrays stay small."""
 NEVER = 99 * log(10)
 """The finite cost that stands for probability 0, as -99 does in an ARPA file."""
 _ROUNDING = 1e-7  # of a sum of float32 probabilities
@@ -73,8 +75,8 @@ class Ngrams:
         return cls._linked(words, len(listings), *(np.concatenate(parts, dtype=kind) for parts, kind in columns))
 
     @classmethod
-    def from_model(cls, model: LanguageModel) -> Self:
-        """Recover the trie from the automaton that `to_model` makes."""
+    def from_model(cls, model: LanguageModel, with_suffixes: bool = True) -> Self:
+        """Recover the trie from the automaton that `to_model` makes. Merely listing it needs no suffixes."""
         require(model.order > 0, "This needs an n-gram model, not a grammar.")
         # A history's own n-gram is the first arc into it.
         ngram_of = np.full(len(model.backoffs), len(model.arc_words), np.int32)
@@ -82,8 +84,10 @@ class Ngrams:
         ngram_of[: len(model.words) + 1] = np.arange(len(model.words) + 1)
         backoff_costs = np.zeros(len(model.arc_words) + 1, np.float32)
         backoff_costs[ngram_of] = model.backoff_costs
-        contexts = np.insert(ngram_of[row_of_each(model.arc_offsets)], 0, -1)
+        contexts = np.insert(ngram_of.repeat(np.diff(model.arc_offsets)), 0, -1)
         last_words, costs = np.insert(model.arc_words, 0, 0), np.insert(model.arc_costs, 0, 0)
+        if not with_suffixes:
+            return cls(model.words, model.order, contexts, last_words, contexts[:0], costs, backoff_costs)
         return cls._linked(model.words, model.order, contexts, last_words, costs, backoff_costs)
 
     @classmethod
@@ -91,9 +95,9 @@ class Ngrams:
         """Build the trie, finding the suffixes and any costs that are NaN from those of shorter n-grams."""
         contexts, last_words, costs, backoff_costs = columns
         ngrams = cls(words, order, contexts, last_words, np.zeros_like(contexts), costs, backoff_costs)
-        for level in ngrams.levels[1:]:
-            shorter_costs, ngrams.suffixes[level] = ngrams.advance(ngrams.suffixes[contexts[level]], last_words[level])
-            np.copyto(costs[level], backoff_costs[contexts[level]] + shorter_costs, where=np.isnan(costs[level]))
+        for block in ngrams.blocks(*ngrams.levels[1:]):
+            shorter_costs, ngrams.suffixes[block] = ngrams.advance(ngrams.suffixes[contexts[block]], last_words[block])
+            np.copyto(costs[block], backoff_costs[contexts[block]] + shorter_costs, where=np.isnan(costs[block]))
         return ngrams
 
     def __len__(self) -> int:
@@ -106,6 +110,13 @@ class Ngrams:
         for _ in range(self.order):
             bounds.append(int(self.contexts.searchsorted(np.int32(bounds[-1]))))
         return list(map(slice, bounds, bounds[1:]))
+
+    def blocks(self, *levels: slice) -> Iterator[slice]:
+        """Cut levels into ranges of about `BLOCK` n-grams. Those that share a context stay together."""
+        for level in levels:
+            contexts = self.contexts[level]
+            starts = level.start + np.unique(contexts.searchsorted(contexts[::BLOCK]))
+            yield from (slice(*bounds) for bounds in pairwise([*starts.tolist(), level.stop]))
 
     @cached_property
     def _keys(self) -> np.ndarray:
@@ -124,36 +135,36 @@ class Ngrams:
             contexts = self.suffixes[contexts]
         return costs + self.costs[found], found
 
-    def backed_off_costs(self, level: slice) -> np.ndarray:
-        """Compute -log p(w | h') for each n-gram h w of a level."""
-        suffixes = self.suffixes[level]
+    def backed_off_costs(self, block: slice) -> np.ndarray:
+        """Compute -log p(w | h') for each n-gram h w of a block."""
+        suffixes = self.suffixes[block]
         costs = self.costs[suffixes].astype(float)
-        contexts, listed_in = self.suffixes[self.contexts[level]], self.contexts[suffixes]
+        contexts, listed_in = self.suffixes[self.contexts[block]], self.contexts[suffixes]
         while (passed := contexts != listed_in).any():
             costs[passed] += self.backoff_costs[contexts[passed]]
             contexts[passed] = self.suffixes[contexts[passed]]
         return costs
 
-    def sum_by_context(self, level: slice, values: np.ndarray) -> np.ndarray:
-        """For each n-gram of a level, sum `values` over all that share its context."""
-        contexts = self.contexts[level]
+    def sum_by_context(self, block: slice, values: np.ndarray) -> np.ndarray:
+        """For each n-gram of a block, sum `values` over all that share its context."""
+        contexts = self.contexts[block].astype(np.intp) - self.contexts[block.start]
         return np.bincount(contexts, values)[contexts]
 
-    def leftovers(self, level: slice, costs: np.ndarray) -> np.ndarray:
+    def leftovers(self, block: slice, costs: np.ndarray) -> np.ndarray:
         """For each n-gram, compute the probability that `costs` leave for words that its context does not list."""
-        return (1 - self.sum_by_context(level, np.exp(-costs, dtype=float))).clip(_ROUNDING)
+        return (1 - self.sum_by_context(block, np.exp(-costs, dtype=float))).clip(_ROUNDING)
 
     def normalised(self) -> Self:
         """Return a copy with the back-off weights that make each history's probabilities add up to 1."""
         ngrams = replace(self, backoff_costs=np.zeros_like(self.backoff_costs))
-        for level in self.levels[1:]:
-            shorter = self.leftovers(level, ngrams.backed_off_costs(level))
-            ngrams.backoff_costs[self.contexts[level]] = np.log(shorter / self.leftovers(level, self.costs[level]))
+        for block in self.blocks(*self.levels[1:]):
+            shorter = self.leftovers(block, ngrams.backed_off_costs(block))
+            ngrams.backoff_costs[self.contexts[block]] = np.log(shorter / self.leftovers(block, self.costs[block]))
         return ngrams
 
     def subset(self, kept: np.ndarray) -> Self:
         """Keep the n-grams that a mask picks, which must include their contexts and suffixes."""
-        numbers = np.cumsum(kept, dtype=np.int32) - 1
+        numbers = _renumbered(kept)
         contexts, suffixes = numbers[self.contexts[kept]], numbers[self.suffixes[kept]]
         contexts[EMPTY] = -1
         columns = contexts, self.last_words[kept], suffixes, self.costs[kept], self.backoff_costs[kept]
@@ -172,19 +183,28 @@ class Ngrams:
         is_history = (self.backoff_costs != 0) & (self.last_words != END)
         is_history[self.contexts[1:]] = True
         is_history[self.levels[0]] = True
-        history_of = np.cumsum(is_history, dtype=np.int32) - 1
-        for level in self.levels[1:]:
-            np.copyto(history_of[level], history_of[self.suffixes[level]], where=~is_history[level])
+        history_of = _renumbered(is_history)
+        for block in self.blocks(*self.levels[1:]):
+            np.copyto(history_of[block], history_of[self.suffixes[block]], where=~is_history[block])
         backoffs = history_of[self.suffixes[is_history]]
         backoffs[EMPTY] = NO_HISTORY
+        offsets = self.contexts[1:].searchsorted(np.flatnonzero(is_history).astype(np.int32)).astype(np.int32)
+        history_of[self.last_words == END] = EMPTY
         return LanguageModel(
             words=self.words,
             start=1 + START,
-            arc_offsets=offsets_by_row(history_of[self.contexts[1:]], len(backoffs)).astype(np.int32),
+            arc_offsets=np.append(offsets, np.int32(len(self))),
             arc_words=self.last_words[1:],
             arc_costs=self.costs[1:],
-            arc_targets=np.where(self.last_words == END, EMPTY, history_of)[1:],
+            arc_targets=history_of[1:],
             backoffs=backoffs,
             backoff_costs=self.backoff_costs[is_history],
             order=self.order,
         )
+
+
+def _renumbered(kept: np.ndarray) -> np.ndarray:
+    """Number the true elements of a mask from 0."""
+    numbers = kept.astype(np.int32)
+    numbers[0] -= 1
+    return np.cumsum(numbers, out=numbers)
