@@ -32,7 +32,7 @@ def _parse_layers(context: click.Context, parameter: click.Parameter, text: str 
 @click.option("--layers", metavar="N,N", callback=_parse_layers, help="The encoder's layers to use, counted from 1.")
 @click.option("--states", type=_COUNT, help="The most tied states at the encoder's frame rate.")
 @click.option("--states-per-phone", type=click.IntRange(1, 3), help="At that frame rate. Fewer suit fast speech.")
-@click.option("--copies/--no-copies", default=True, help="Also learn from altered copies of a small corpus.")
+@click.option("--copies/--no-copies", default=True, help="Also learn from altered copies of the speech.")
 @click.option("--fuse", is_flag=True, help="Combine its scores with the GMM's.")
 @click.option("--realign", type=click.IntRange(0), default=0, help="Times to align with it and fit again.")
 @click.option("--features", type=click.Choice(FEATURES, False), help="What it sees of each frame of MFCCs.")

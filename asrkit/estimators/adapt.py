@@ -1,10 +1,11 @@
-"""Adapting a model to a little new speech. A model on an encoder gets a new ridge, from old and new statistics.
+"""Adapting a model to a little new speech. On an encoder, that is ridge regression from old and new statistics.
 
-Its directions z = x D + b predict a target t that each state has. The new speech is aligned, and ridge regresses what
-they leave unexplained there, t − z, on the features x. The training speech takes part through its stored covariance,
-with nothing left unexplained, and counts as a few minutes. With n frames and cross-covariance M of the new speech:
+Such a model projects each frame x to a short vector of directions, z = x D + b, which should lie near a target t of
+the frame's state. Adaptation corrects D by regressing the error t − z on x. The new speech has n frames, covariance
+C, and cross-covariance M with that error. The training speech counts as n_old frames, with its stored covariance C_old
+and no error. With the penalty λ:
 
-    D ← D + (n_old C_old + n C + penalty)⁻¹ n M
+    D ← D + (n_old C_old + n C + λ I)⁻¹ n M
 
 So the directions move where the new speech differs from the old, and the layers after them stay as they are.
 """

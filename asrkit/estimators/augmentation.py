@@ -1,8 +1,8 @@
-"""Data augmentation: copies of the training speech that sound like other speakers, lines and lengths of speech.
+"""Data augmentation: copies of the training speech that imitate other speakers, noise, telephones and commands.
 
 Every copy is played at another speed. Some also get noise, or lose all above 4 kHz as on a telephone. Some are cut
 into clips of a few words, because an encoder with attention hears a short command differently from the same words in
-a sentence. Those end with a clip of noise alone, which must be recognised as silence.
+a sentence. Each copy that is cut up also gets a clip of noise alone, which must be recognised as silence.
 """
 
 import numpy as np

@@ -25,7 +25,7 @@ from asrkit.scorers.layers import Layer
 from asrkit.training.data.shard import Shard, TrainingUtterance
 
 SHARD_SECONDS = 240
-"""Shorter than the GMM's shards, since a frame has thousands of features."""
+"""These shards hold less speech than the GMM's, because each frame has thousands of features."""
 _LEVELS = 255
 
 
@@ -47,14 +47,20 @@ class EncodedShard(Shard):
 
     def utterance_features(self) -> Iterator[np.ndarray]:
         codes, ranges = self.read("codes"), self.read("ranges")
+        if self.columns is not None:
+            codes, ranges = codes.take(self.columns, axis=1), ranges.take(self.columns, axis=2)
         for frames, (least, step) in zip(self.utterance_frames(), ranges, strict=True):
             features = codes[frames] * step
             features += least
-            yield features if self.columns is None else features.take(self.columns, axis=1)
+            yield features
 
     @property
     def features(self) -> np.ndarray:
-        return np.vstack(list(self.utterance_features()))
+        width = self.read("ranges").shape[2] if self.columns is None else len(self.columns)
+        features = np.empty((self.frame_count, width), np.float32)
+        for frames, each in zip(self.utterance_frames(), self.utterance_features(), strict=True):
+            features[frames] = each
+        return features
 
     def unadapted(self, acoustic: AcousticModel) -> np.ndarray:
         return self.features
@@ -66,36 +72,39 @@ class AlignedUtterance(NamedTuple):
     utterance: TrainingUtterance
     contexts_file: Path
     frames: slice
+    frame_seconds: float
 
 
-def aligned_utterances(shards: Sequence[Shard]) -> list[AlignedUtterance]:
+def aligned_utterances(shards: Sequence[Shard], frame_seconds: float) -> list[AlignedUtterance]:
     """List the utterances that the GMM could align."""
-    return [each for listed in parallel_map(_aligned_utterances, shards, "Listing") for each in listed]
+    work = partial(_aligned_utterances, frame_seconds=frame_seconds)
+    return [each for listed in parallel_map(work, shards, "Listing") for each in listed]
 
 
-def _aligned_utterances(shard: Shard) -> list[AlignedUtterance]:
+def _aligned_utterances(shard: Shard, frame_seconds: float) -> list[AlignedUtterance]:
     shard.write(best_contexts=(contexts := best_contexts(shard)))
     return [
-        AlignedUtterance(utterance, shard.folder / "best_contexts.npy", frames)
+        AlignedUtterance(utterance, shard.folder / "best_contexts.npy", frames, frame_seconds)
         for utterance, frames in zip(shard.utterances, shard.utterance_frames(), strict=True)
         if utterance.speed == 1 and (contexts[frames] != UNALIGNED).all()
     ]
 
 
-def augmented(utterances: Sequence[AlignedUtterance], copies: int) -> list[AlignedUtterance]:
-    """List copies of each utterance at other speeds. Encoding gives them the rest of their augmentation."""
+def augmented(utterances: Sequence[AlignedUtterance], copies: float) -> list[AlignedUtterance]:
+    """List this many copies of each utterance, on average, at other speeds. Encoding augments them further."""
     random = np.random.default_rng(0)
-    speeds = [np.resize(random.permutation(augmentation.SPEEDS), copies).tolist() for _ in utterances]
+    counts = np.diff((copies * np.arange(len(utterances) + 1)).astype(int))
+    speeds = [np.resize(random.permutation(augmentation.SPEEDS), count).tolist() for count in counts]
     pairs = zip(utterances, speeds, strict=True)
     return [each._replace(utterance=each.utterance._replace(speed=speed)) for each, own in pairs for speed in own]
 
 
 def encode(
-    utterances: Sequence[AlignedUtterance], gmm_frame_seconds: float, acoustic: AcousticModel, lexicon: Lexicon,
+    utterances: Sequence[AlignedUtterance], acoustic: AcousticModel, lexicon: Lexicon,
     folder: Path,
 ) -> list[EncodedShard]:  # fmt: skip
     """Write shards of the front end of `acoustic`. Each mixes many speakers, which suits learning by gradients."""
-    seconds = sum(each.frames.stop - each.frames.start for each in utterances) * gmm_frame_seconds
+    seconds = sum((each.frames.stop - each.frames.start) * each.frame_seconds for each in utterances)
     order = np.random.default_rng(0).permutation(len(utterances))
     parts = np.array_split(order, min(int(seconds / SHARD_SECONDS) + 1, len(order))) if len(order) else []
     tasks = [(number, [utterances[each] for each in part]) for number, part in enumerate(parts)]
@@ -136,7 +145,8 @@ def _clips(
     rate, step = front_end.sample_rate, front_end.frame_seconds
     samples, shift = aligned.utterance.load(rate), rate * step
     contexts = np.array(np.load(aligned.contexts_file, mmap_mode="r")[aligned.frames])
-    contexts = retimed(contexts, max(int(len(samples) / shift), 1), states_per_phone)
+    ratio = aligned.frame_seconds / step / aligned.utterance.speed
+    contexts = retimed(contexts, max(int(len(samples) / shift), 1), states_per_phone, ratio)
     if aligned.utterance.speed == 1:
         return [(samples, len(contexts))], contexts
     samples = augmentation.degraded(samples, rate, random)

@@ -87,7 +87,7 @@ def fit(
     states, states_per_phone : int, optional
         The most tied states, and the states in each phone, at the encoder's frame rate.
     copies : bool
-        Whether a corpus of under ten hours is also heard at other speeds and, by an encoder, in other conditions.
+        Whether to learn from altered copies of the speech too. The less speech there is, the more copies it gets.
     fuse : bool
         Whether to combine the new scores with the GMM's, in place of replacing them.
     realign : int

@@ -12,7 +12,7 @@ from asrkit.features.encoders import Encoder
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.training.speech import TrainingSpeech
 
-MOST_SHARDS = 24
+MOST_SHARDS = 16
 PENALTY = 0.01
 """As a share of the mean variance of the features."""
 

@@ -1,12 +1,12 @@
 """Lattice-free maximum mutual information (LF-MMI; Povey and others, 2016): training on sequences of states.
 
-Cross-entropy spends much of a network's weights on frames that the search would get right from their neighbours.
+Training frame by frame wastes effort on mistakes that the search would correct from the neighbouring frames.
 Here the loss is that of a chunk of speech, among all the paths that a bigram of the states allows:
 
     loss = log Σ over all paths (the denominator) − log Σ over the paths near the alignment (the numerator)
 
 Its gradient in the scores is the difference between the state posteriors of the two sums, which forward-backward
-gives. As in boosted MMI, the right phone's scores are asked to win by a margin.
+gives. As in boosted MMI, a margin is taken off the right phone's scores, so that it learns to win by that much.
 """
 
 from collections.abc import Iterator, Sequence

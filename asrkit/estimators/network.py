@@ -101,7 +101,11 @@ def _endless_batches(
 
 
 def _prior(moments: Moments, directions: Layer) -> RegressionPrior:
-    """A state's target is its mean in each direction, over the share of its variance that states explain."""
+    """Return what `adapt` needs.
+
+    A state's target in a direction is its mean there, divided by the share of that direction's variance that lies
+    between the states.
+    """
     scaled_means = moments.cross.T @ directions.weights  # each state's mean, times the root of its prior
     explained = np.maximum(np.square(scaled_means).sum(axis=0), 0.05)
     targets = scaled_means / np.maximum(moments.target_mean, 1e-6)[:, None] / explained

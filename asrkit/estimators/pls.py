@@ -5,16 +5,19 @@ component is the direction in which they *covary* most with the targets y. With 
 their cross-covariance M with the targets (`regression.py`), each step is:
 
 1. Take the first left singular vector w of M, which is the direction of greatest covariance.
-2. Make the component t = x r uncorrelated with the earlier ones and of unit variance:  r ∝ w − Σ rₖ (pₖ · w).
+2. Set r = w − Σₖ rₖ (pₖ · w), where rₖ and pₖ come from steps 2 and 3 of each earlier component k, and divide it
+   by √(rᵀ C r). The component t = (x − x̄) r then has unit variance, and is uncorrelated with the earlier ones.
 3. Regress the inputs and the targets on it, for the loadings  p = C r  and  q = Mᵀ r.
 4. Deflate, which takes away what it explains:  M ← M − p qᵀ.
 
 The weights of the regression are W = Σ r qᵀ. With all components that is least squares. Stopping early leaves out
-the directions that are mostly noise, as the penalty of ridge does. This is the kernel algorithm of Dayal and
-MacGregor (1997): it gives the components of NIPALS, but never needs the rows themselves.
+the directions that are mostly noise, as the penalty of ridge does. This method (Dayal and MacGregor, 1997) gives
+the same components as the classic algorithm, NIPALS, but needs only C and M. For speech, each step takes several
+singular vectors at once, which is nearly the same and far faster.
 
-For speech, x is a frame's features, and y is one-hot: it marks the HMM state that the frame was aligned with.
-`network.py` then turns the main directions of the predictions into log-likelihoods.
+Both x and y are rows. For speech, x is a frame's features, and y is zero but for the HMM state that the frame was
+aligned with. The predictions are not probabilities. So `estimators/network.py` keeps their first principal
+components, which the code calls *directions*, and trains a softmax layer on those.
 """
 
 from collections.abc import Iterator

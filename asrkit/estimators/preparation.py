@@ -10,7 +10,7 @@ import numpy as np
 
 from asrkit._core.parallel import workers
 from asrkit.acoustic_model import AcousticModel
-from asrkit.errors import UsageError
+from asrkit.errors import UsageError, require
 from asrkit.estimators.aligned import AlignedSpeech, best_states
 from asrkit.estimators.encoded import aligned_utterances, augmented, encode
 from asrkit.estimators.layer_choice import best_layers
@@ -30,8 +30,8 @@ from asrkit.training.expectation import AlignmentStatistics
 from asrkit.training.speech import TrainingSpeech
 
 COPIES_UNDER_HOURS = 10
-MOST_ENCODED_COPIES, ENCODED_HOURS = 4, 7
-"""An encoder hears as many copies as make up these hours."""
+ENCODED_HOURS, ENCODED_COPIES = 8, (0.2, 4)
+"""Altered copies are added until there are this many hours, with this least and most number for each utterance."""
 
 
 @contextmanager
@@ -71,6 +71,7 @@ def aligned_speech(
     >>> rows.shape[1] == speech.dimensions and len(rows) == len(states)
     True
     """
+    require(isinstance(model, Model), "Give a Model, such as asrkit.Model.load(folder) or a recognizer's `model`.")
     if encoder is None and (layers, states, states_per_phone) != (None, None, None):
         raise UsageError("The layers, the states and the states per phone can be set only with an encoder.")
     if states_per_phone not in (None, 1, 2, 3) or not (states is None or states > 0):
@@ -84,14 +85,13 @@ def aligned_speech(
         if prepared.held_out:
             speech.held_out.add(prepared.held_out, prepared.model)
         report_skipped(prepared.problems + speech.training.failures + speech.held_out.failures)
-        copies = copies and prepared.seconds < COPIES_UNDER_HOURS * 3600
         if front_end is None:
-            if copies:
+            if copies and prepared.seconds < COPIES_UNDER_HOURS * 3600:
                 speech.training.add(prepared.at_other_speeds(prepared.shards), prepared.model)
             yield speech
             return
         phones = model.phones if is_own else phones_for(speech, front_end.frame_seconds, states, states_per_phone)
-        count = int(np.clip(ENCODED_HOURS * 3600 / prepared.seconds - 1, 1, MOST_ENCODED_COPIES)) if copies else 0
+        count = float(np.clip(ENCODED_HOURS * 3600 / prepared.seconds - 1, *ENCODED_COPIES)) if copies else 0
         kept = folder / "checkpoints" / "encoded"
         speech = encoded_speech(speech, front_end, phones, count, kept)
         yield speech if is_own or layers else _with_best_layers(speech)
@@ -122,15 +122,16 @@ class _Unfitted:
 
 
 def encoded_speech(
-    speech: AlignedSpeech, encoder: FrontEnd, phones: PhoneSet, copies: int, folder: Path
+    speech: AlignedSpeech, encoder: FrontEnd, phones: PhoneSet, copies: float, folder: Path
 ) -> AlignedSpeech:
     """Return speech that a GMM has aligned as an encoder's frames, with the states of `phones`, kept in a folder."""
     gmm, acoustic = speech.model, AcousticModel(encoder, phones, _Unfitted(phones.state_count))
-    originals, held = aligned_utterances(speech.training.shards), aligned_utterances(speech.held_out.shards)
+    originals, held = (
+        aligned_utterances(part.shards, gmm.frame_seconds) for part in (speech.training, speech.held_out)
+    )
     parts = {"training": originals + augmented(originals, copies), "held-out": held}
     training, held_out = (
-        TrainingSpeech(encode(part, gmm.frame_seconds, acoustic, gmm.lexicon, folder / name))
-        for name, part in parts.items()
+        TrainingSpeech(encode(part, acoustic, gmm.lexicon, folder / name)) for name, part in parts.items()
     )
     loops = training.sum("Durations", _durations, tree=phones.tree).loops()
     acoustic = replace(acoustic, phones=replace(phones, loops=loops))

@@ -4,7 +4,8 @@ The weights W that predict targets y from inputs x are those that minimise
 
     E |y − ȳ − (x − x̄) W|²  +  λ |W|²
 
-With the covariance C of the inputs and their cross-covariance M with the targets (`regression.py`), the minimum is at
+Here E is the mean over all rows, and x̄ and ȳ are the means. With the covariance C of the inputs and their
+cross-covariance M with the targets (`regression.py`), the minimum is at
 
     W = (C + λ I)⁻¹ M
 
@@ -12,8 +13,9 @@ Plain least squares, at λ = 0, gives huge weights to directions in which the in
 The penalty λ damps those directions and leaves the others nearly alone. With the eigenvectors V and the eigenvalues
 s of C, the solution is W = V diag(1 / (s + λ)) Vᵀ M, so one decomposition serves for trying every λ.
 
-For speech, x is a frame's features, and y is one-hot: it marks the HMM state that the frame was aligned with.
-`network.py` then turns the main directions of the predictions into log-likelihoods.
+Both x and y are rows. For speech, x is a frame's features, and y is zero but for the HMM state that the frame was
+aligned with. The predictions are not probabilities. So `estimators/network.py` keeps their first principal
+components, which the code calls *directions*, and trains a softmax layer on those.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""scikit-learn's classifiers as estimators, and those that go by name."""
+"""scikit-learn's classifiers as estimators, with a list of those that `fit` accepts by name."""
 
 import warnings
 from dataclasses import dataclass

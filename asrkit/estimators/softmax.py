@@ -21,7 +21,7 @@ from asrkit.scorers.layers import Layer
 
 BATCH_FRAMES = 512
 MANY_FRAMES = 2_000_000
-"""With more, batches are twice as large, which saves time between them."""
+"""With more training frames than this, the batches are twice as large, which lowers their overhead."""
 FEWEST_STEPS = 300
 
 
@@ -86,7 +86,7 @@ def cross_entropy_gradient(states: np.ndarray, scores: np.ndarray, log_priors: n
 
 
 def best_scale(log_posteriors: np.ndarray, states: np.ndarray) -> float:
-    """Return the inverse temperature at which a classifier is as sure as it should be."""
+    """Return the factor for a classifier's scores that makes its probabilities fit the true states best."""
     from scipy.optimize import minimize_scalar
 
     def cross_entropy(log_scale: float) -> float:

@@ -14,7 +14,7 @@ from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.training.data.shard import Shard
 
 COVARIANCE_FRAMES_PER_INPUT, FEWEST_COVARIANCE_FRAMES = 40, 50_000
-ENCODER_COVARIANCE_FRAMES = 300_000
+ENCODER_COVARIANCE_FRAMES = 200_000
 """An encoder predicts the states so well that the noise of a smaller sample would be much of the error."""
 HELD_OUT_FRAMES = 8000
 

@@ -19,7 +19,7 @@ from asrkit.training.tying import ContextStatistics, grow_tree
 LONGEST_MINIMUM_SECONDS = 0.045
 """A phone has as many states as fit in this time."""
 MOST_STRETCHED_SHARE = 0.3
-"""With more of the phones too short for their states, the speech is fast, and they get one state fewer."""
+"""If more than this share of the phones have fewer frames than states, each phone gets one state fewer."""
 USUAL_STATES, USUAL_SECONDS = 2000, 18_000
 
 
@@ -30,16 +30,17 @@ def phones_in(contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return phones[starts], np.append(starts, len(contexts))
 
 
-def retimed(contexts: np.ndarray, frames: int, states_per_phone: int) -> np.ndarray:
-    """Spread an utterance's alignment over another number of frames, with each phone cut into equal states.
+def retimed(contexts: np.ndarray, frames: int, states_per_phone: int, ratio: float = 1.0) -> np.ndarray:
+    """Spread an utterance's alignment over `frames`, at `ratio` new frames for each old one, in states of equal length.
 
     A phone that would have fewer frames than states borrows some from its neighbours on both sides.
     """
     phones, bounds = phones_in(contexts)
     needed = np.arange(len(bounds)) * min(states_per_phone, frames / len(phones))
-    spare = bounds * frames / len(contexts) - needed  # Each phone is long enough if this never falls.
+    spare = np.append(bounds[:-1] * ratio, frames) - needed  # Each phone is long enough if this never falls.
     spare = (np.maximum.accumulate(spare) + np.minimum.accumulate(spare[::-1])[::-1]) / 2
-    bounds = np.round(spare.round().clip(0, frames - needed[-1]) + needed).astype(int)
+    # Half of all boundaries lie midway between two frames. They must all go the same way, or the labels are noisy.
+    bounds = (np.floor(spare + 0.4).clip(0, frames - needed[-1]) + needed + 1e-6).astype(int)
     bounds[[0, -1]] = 0, frames
     phone = np.repeat(np.arange(len(phones)), np.diff(bounds))
     progress = (np.arange(frames) - bounds[phone] + 0.49) / np.diff(bounds)[phone]
@@ -47,7 +48,7 @@ def retimed(contexts: np.ndarray, frames: int, states_per_phone: int) -> np.ndar
 
 
 def alignment_of(contexts: np.ndarray) -> Alignment:
-    """Return the alignment in which each frame belongs wholly to its context, unless that is UNALIGNED."""
+    """Return an alignment that gives each aligned frame one triphone context, with a posterior of 1."""
     frames = np.flatnonzero(contexts != UNALIGNED).astype(np.int32)
     present, numbers = np.unique(contexts[frames], return_inverse=True)
     return Alignment(present, Posteriors(frames, numbers.astype(np.int32), np.ones(len(frames), np.float32)))

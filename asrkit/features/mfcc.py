@@ -3,12 +3,12 @@
 A phone is told by the rough shape of its spectrum, and not by the pitch or the phase. MFCCs keep that shape in about
 13 numbers for each 10 ms:
 
-1. Cut the signal into frames of 25 ms, raise the treble (pre-emphasis: x_n − 0.97 x_{n−1}), and taper each frame
-   with a `window`.
+1. Cut the signal into frames of 25 ms. In each, subtract the mean, raise the treble (pre-emphasis: x_n − 0.97 x_{n−1}),
+   and taper the ends with a `window`.
 2. Take the power spectrum of each frame, by the FFT.
 3. Sum it under triangular `filters` that are evenly spaced in mel = 1127 ln(1 + f / 700). Like the ear, they are
    narrow at low frequencies and wide at high ones.
-4. Take logarithms, so that the gain and the microphone's colour become constants that can be subtracted.
+4. Take logarithms, so that the gain and the microphone's frequency response become constants to subtract.
 5. Take the discrete cosine transform (the `basis`), and keep its first coefficients. They describe the smooth
    envelope, and are nearly uncorrelated, which suits Gaussians with diagonal covariances.
 
@@ -90,7 +90,7 @@ class Mfcc:
         mels = np.log1p(np.fft.rfftfreq(fft_size, 1 / sample_rate) / 700)
         corners, spacing = np.linspace(np.log1p(20 / 700), mels[-1], bands + 2, retstep=True)
         triangles = np.maximum(0, 1 - np.abs(mels - corners[1:-1, None]) / spacing)
-        # The lifter only scales the coefficients to similar sizes.
+        # The lifter is a fixed weight for each coefficient, which brings them to similar sizes.
         lifter = 1 + 11 * np.sin(np.pi * np.arange(coefficients) / 22)
         return cls(
             sample_rate,
@@ -99,6 +99,7 @@ class Mfcc:
             padding_mode="symmetric",
             remove_dc=True,
             preemphasis=0.97,
+            # Kaldi takes 16-bit samples, and its Povey window is a Hann window to the power 0.85.
             window=(32768 * np.hanning(length) ** 0.85).astype(np.float32),
             filters=triangles.astype(np.float32),
             basis=(lifter[:, None] * _cosines(coefficients, bands)).astype(np.float32),

@@ -1,4 +1,4 @@
-"""The seam between audio and everything that scores it."""
+"""The interface that every front end follows, from samples to frames of features."""
 
 from typing import Any, Protocol
 
@@ -20,7 +20,7 @@ class FrontEnd(Protocol):
 
     @property
     def frame_seconds(self) -> float:
-        """The time from one frame to the next. Frame t stands for the time from t to t + 1 of these."""
+        """The time from one frame to the next. Frame t begins at t times this, and lasts as long."""
 
     @property
     def dimensions(self) -> int:

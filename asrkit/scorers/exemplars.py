@@ -1,7 +1,8 @@
 """Exemplar-based sparse representations (Gemmeke, Virtanen and Hurmalainen, 2011).
 
 A window of mel spectra y is explained as a sparse, non-negative sum of exemplars A of speech and of noise.
-The activations x minimise KL(y ‖ xA) + sparsity · Σx, by the multiplicative update
+The activations x minimise the Kullback-Leibler divergence KL(y ‖ xA) + sparsity · Σx. With 1 as a row of ones, that
+is done by the multiplicative update
 
     x ← x · ((y / xA) Aᵀ) / (1Aᵀ + sparsity)
 """
@@ -29,7 +30,7 @@ def activations(spectra: np.ndarray, atoms: np.ndarray, sparsity: float, iterati
 
 @dataclass(frozen=True, eq=False)
 class Exemplars:
-    """Turns log magnitudes into the root of each exemplar's share of them and, last, the window's level."""
+    """Gives the root of each exemplar's activation over the mean activation, and last the mean log magnitude."""
 
     atoms: np.ndarray
 

@@ -46,7 +46,7 @@ class FeatureMap:
         return self.at(np.arange(len(features)), features, np.array([0, len(features)]))
 
     def at(self, frames: np.ndarray, features: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """Map some frames of utterances that lie end to end at `bounds`. Each repeats its first and last frame."""
+        """Map some frames of utterances that lie end to end at `bounds`. Neighbours stay inside their own."""
         require(
             np.shape(features)[1:] == (self.dimensions,),
             f"The features must have the shape (frames, {self.dimensions}).",

@@ -1,4 +1,4 @@
-"""The seam between acoustic scoring and everything else."""
+"""The interface that every acoustic scorer follows."""
 
 from collections.abc import Iterator
 from typing import Protocol, runtime_checkable

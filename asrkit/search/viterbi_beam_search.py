@@ -14,9 +14,13 @@ a_ij of going from node i to node j, and the frame x_t, this is within a word:
 
     Q_t(h, j) = min_i [Q_t−1(h, i) − κ log a_ij] − κ log p(x_t | j)
 
-At a *word end* the word w is known, so the token pays the language model and changes its history:
+A *word end* is the node at which the word w becomes certain, usually just before its last phone. There the token
+pays the language model, and its history becomes h′, which is h followed by w:
 
     Q_t(h′, node after w) = min over the h and w that lead there of [Q_t(h, end of w) − log P(w | h)]
+
+It also pays for the pronunciation, for a pause or none before it, and the word penalty. It goes on from a *null
+node*, which uses no frame, and crosses the *boundary* with the next word after its last phone.
 
 It is as if there were a copy of the network for each history. The copies are never built: the tokens of one
 history are stored together, as a *group*. In the code, a pronunciation is known by a number, its *rank*, and the
@@ -24,9 +28,9 @@ ranks that can still be reached from a node are the node's *span*.
 
 **The beam.** There are far too many pairs (h, j) to keep, so each frame drops the tokens that cost more than the
 best one plus a margin, the *beam*. That makes the search fast, at the risk of losing a path that would have won
-in the end. *Histogram pruning* narrows the beam when too many tokens lie within it. *Language-model look-ahead*
-lets tokens be compared fairly before they reach a word end: for pruning only, each token's cost is raised by
-that of the likeliest word that it can still become (`look_ahead.py`).
+in the end. *Histogram pruning* narrows the beam when too many tokens lie within it, and widens it when too few do.
+*Language-model look-ahead* lets tokens be compared fairly before they reach a word end: for pruning only, each
+token's cost is raised by that of the likeliest word that it can still become (`look_ahead.py`).
 
 **Back-pointers.** Tokens do not remember their states. Each points to an entry in a table of back-pointers
 (`workspace.py`), which gains an entry whenever a token passes a word end or the boundary between two words.
@@ -62,7 +66,7 @@ from asrkit.search.workspace import (
 )
 
 _MAX_BEAM_FACTOR = 3.0  # with too few tokens, the beam may grow to this many times its usual width
-_MAX_BEAM_GROWTH = 0.5  # from one frame to the next
+_MAX_BEAM_GROWTH = 0.5  # the most that is added to the beam from one frame to the next
 _ALL_WORDS = np.uint32(0)  # the span of a token that may still become any word
 
 
@@ -106,8 +110,9 @@ def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, ending: boo
             _end_paths(graph, work, tokens, groups)
             return 1
 
-        # 2. Work out what it costs to stay in or to enter each HMM state in this frame. A path leaves each state
-        # exactly once, so it pays for that on entering. Subtracting the best cost keeps float32 precise enough.
+        # 2. Work out what it costs to stay in or to enter each HMM state in this frame. Leaving a state costs the
+        # same whichever state comes next, so it is charged early, on entering. Subtracting the best cost keeps
+        # float32 precise enough.
         row, scale, shift = scores[t], np.float32(graph.acoustic_scale), np.float32(status.best)
         for s in range(len(row)):
             work.stay_costs[s] = scale * (graph.loop_costs[s] - row[s]) - shift

@@ -2,15 +2,22 @@
 
 A transcript says which states an utterance passes through, but not when. If we knew the state of each frame, training
 would be counting and averaging. If we had a trained model, we could work out the states. Baum-Welch alternates
-between the two, and the likelihood of the speech never falls.
+between the two, and each round makes the speech more likely.
 
-**E step.** The HMMs of a transcript's phones are joined into one HMM for the utterance (embedded training). On it the
-forward probability α_t(s) = p(x_1 … x_t, state s at t) and the backward probability β_t(s) = p(x_t+1 … x_T | s at t)
-give the posterior of each state, and of its self-loop a_ss:
+**The model.** The frames are x = x_1 … x_T, and a_rs is the probability of going from state r to state s. Each state
+has a mixture of Gaussians g, with weights, means and variances:  p(x_t | s) = Σ_g w_g N(x_t; μ_g, σ_g²).
 
-    γ_t(s) = α_t(s) β_t(s) / p(x)            ξ_t(s) = α_t(s) a_ss p(x_t+1 | s) β_t+1(s) / p(x)
+**E step.** The HMMs of a transcript's phones are joined into one HMM for the utterance (embedded training). On it,
+`hmm/forward_backward.py` computes the forward and the backward probabilities, a frame at a time:
 
-The Gaussians g of a state then share its posterior, in proportion to how well each explains the frame:
+    α_t(s) = p(x_1 … x_t, state s at t)       = p(x_t | s) Σ_r α_{t−1}(r) a_rs
+    β_t(s) = p(x_{t+1} … x_T | state s at t)  = Σ_r a_sr p(x_{t+1} | r) β_{t+1}(r)
+
+With p(x) = Σ_s α_t(s) β_t(s), they give the posterior γ of each state, and the posterior ξ of its self-loop:
+
+    γ_t(s) = α_t(s) β_t(s) / p(x)            ξ_t(s) = α_t(s) a_ss p(x_{t+1} | s) β_{t+1}(s) / p(x)
+
+The Gaussians of a state then share its posterior, in proportion to how well each explains the frame:
 
     γ_t(g) = γ_t(s) w_g N(x_t; μ_g, σ_g²) / p(x_t | s)
 
@@ -22,7 +29,8 @@ The Gaussians g of a state then share its posterior, in proportion to how well e
 Those sums add across utterances, so workers can each take a part of the corpus. Viterbi training is the same, with
 γ_t(s) set to 1 on the best path and to 0 elsewhere.
 
-EM finds only a local maximum. So each state starts with one Gaussian, and the heaviest are split as training goes on.
+EM finds only a local maximum. So each state starts with one Gaussian, and those with the largest weights are split as
+training goes on. `gmm/update.py` also smooths the variances. Either step can lower the likelihood for a round.
 """
 
 from collections.abc import Callable, Container

@@ -89,7 +89,7 @@ def run(*arguments):
 def test_retiming_keeps_every_phone_near_its_time_and_long_enough(rng, states_per_phone):
     phones, lengths = rng.integers(1, 4, 200), rng.integers(1, 6, (200, 3))
     contexts = np.repeat(pack(1, phones, 2, 0, 3), lengths.ravel())
-    moved = retimed(contexts, len(contexts) // 2, states_per_phone)
+    moved = retimed(contexts, len(contexts) // 2, states_per_phone, ratio=0.5)
     assert len(moved) == len(contexts) // 2 and set(context_field(moved, PART)) == set(range(states_per_phone))
     changes = np.flatnonzero(np.diff(phones, prepend=0)) if states_per_phone == 1 else np.arange(200)
     (before, old_bounds), (after, new_bounds) = phones_in(contexts), phones_in(moved)
@@ -98,8 +98,13 @@ def test_retiming_keeps_every_phone_near_its_time_and_long_enough(rng, states_pe
     assert np.diff(new_bounds).min() >= states_per_phone
 
 
+def test_boundaries_midway_between_frames_all_go_the_same_way():
+    contexts = np.repeat(pack(1, np.arange(1, 10), 2, 0, 1).ravel(), 7)
+    np.testing.assert_array_equal(phones_in(retimed(contexts, 31, 2, ratio=0.5))[1], np.arange(10) * 7 // 2)
+
+
 def test_retiming_speech_too_fast_for_its_states_keeps_the_order():
-    moved = retimed(pack(1, np.arange(1, 11), 2, 0, 3).ravel(), 15, 2)
+    moved = retimed(pack(1, np.arange(1, 11), 2, 0, 3).ravel(), 15, 2, ratio=0.5)
     np.testing.assert_array_equal(phones_in(moved)[0], pack(1, np.arange(1, 11), 2, 0, 1).ravel())
 
 

@@ -81,7 +81,8 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
     if array.dtype.name not in _WIDE_TYPES:
         return array
     if array.dtype.kind == "i":
-        return array.astype(np.result_type(*map(np.min_scalar_type, (array.min(), array.max()))))
+        least, most = array.min(), array.max()
+        return array.astype(np.min_scalar_type(most if least >= 0 else min(least, -most - 1)))
     return array.astype(np.float16) if np.abs(array).max() < 6e4 else array
 
 
