@@ -28,4 +28,4 @@ def mlp_scorer(speech: AlignedSpeech, inputs: FeatureMap, settings: Settings) ->
     variances, axes, _ = moments.principal
     weights = (axes / np.sqrt(variances))[:, : settings.directions or PRINCIPAL_COMPONENTS]
     components = Layer(np.ascontiguousarray(weights), -moments.input_mean @ weights)
-    return projected_scorer("principal components, and an MLP", speech, settings, moments, components, hidden)
+    return projected_scorer("principal components, and an MLP", speech, settings, moments, components, hidden[:-1])

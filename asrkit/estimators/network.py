@@ -6,6 +6,7 @@ beside those of two neighbours, and hidden layers come before the softmax.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from math import ceil
 
@@ -41,7 +42,9 @@ SEQUENCE_SHARE, SEQUENCE_RATE = 0.35, 0.4
 """LF-MMI sees this share of the frames, at this share of the learning rate of cross-entropy."""
 
 # On an encoder.
-DIRECTIONS, OFFSETS, UNITS = 256, (-2, 0, 2), 512
+DIRECTIONS, OFFSETS, UNITS = 256, (-2, 0, 2), 768
+BOTTLENECK = 192
+"""The states are many, so the weights of the softmax layer are the product of two thin matrices."""
 RATE, DROPOUT, BATCH_FRAMES = 0.002, 0.15, 1024
 LEARNING_FRAMES, MOST_PASSES = 2_000_000, 4
 """A small corpus is passed over until about this many frames have been seen. A large one is passed over once."""
@@ -78,12 +81,18 @@ def projected_scorer(
     """Train layers on some directions of an encoder's frames, which are read from disk a few shards at a time."""
     shards = list(parallel_map(partial(projected, layer=directions), speech.training.shards, "Projecting"))
     inputs, random = FeatureMap("spliced", directions.shape[1], OFFSETS), np.random.default_rng(0)
-    layers, frames = initial_layers(inputs.size, hidden, speech.state_count, random), speech.training.frame_count
+    layers, frames = (
+        initial_layers(inputs.size, (*hidden, BOTTLENECK), speech.state_count, random),
+        speech.training.frame_count,
+    )
+    layers[-2] = replace(layers[-2], rectified=False)
     passes = settings.passes or np.clip(LEARNING_FRAMES / frames, 1, MOST_PASSES)
     steps = max(ceil(passes * frames / BATCH_FRAMES), 1 if settings.passes else FEWEST_STEPS)
     gradient = partial(cross_entropy_gradient, log_priors=speech.log_priors())
     descend(layers, _endless_batches(shards, speech.model.phones.tree, inputs, random), steps, gradient, RATE)
-    return ProjectedScorer(directions, LayeredScorer(name, inputs, tuple(layers)), _prior(moments, directions))
+    return ProjectedScorer(
+        directions, LayeredScorer(name, inputs, tuple(layers)), regression_prior(moments, directions)
+    )
 
 
 def _endless_batches(
@@ -100,7 +109,7 @@ def _endless_batches(
             del loaded
 
 
-def _prior(moments: Moments, directions: Layer) -> RegressionPrior:
+def regression_prior(moments: Moments, directions: Layer) -> RegressionPrior:
     """Return what `adapt` needs.
 
     A state's target in a direction is its mean there, divided by the share of that direction's variance that lies

@@ -121,22 +121,26 @@ class _Unfitted:
         return np.zeros((len(features), self.state_count), np.float32)
 
 
+def unfitted(gmm: Model, encoder: FrontEnd, phones: PhoneSet) -> Model:
+    """Return a model on the encoder that has the GMM as its aligner, and still lacks a scorer."""
+    acoustic = AcousticModel(encoder, phones, _Unfitted(phones.state_count))
+    return replace(gmm, acoustic=acoustic, aligner=gmm.acoustic, weights=Weights(), calibration=Calibration())
+
+
 def encoded_speech(
     speech: AlignedSpeech, encoder: FrontEnd, phones: PhoneSet, copies: float, folder: Path
 ) -> AlignedSpeech:
     """Return speech that a GMM has aligned as an encoder's frames, with the states of `phones`, kept in a folder."""
-    gmm, acoustic = speech.model, AcousticModel(encoder, phones, _Unfitted(phones.state_count))
+    gmm, model = speech.model, unfitted(speech.model, encoder, phones)
     originals, held = (
         aligned_utterances(part.shards, gmm.frame_seconds) for part in (speech.training, speech.held_out)
     )
     parts = {"training": originals + augmented(originals, copies), "held-out": held}
     training, held_out = (
-        TrainingSpeech(encode(part, acoustic, gmm.lexicon, folder / name)) for name, part in parts.items()
+        TrainingSpeech(encode(part, model.acoustic, gmm.lexicon, folder / name)) for name, part in parts.items()
     )
     loops = training.sum("Durations", _durations, tree=phones.tree).loops()
-    acoustic = replace(acoustic, phones=replace(phones, loops=loops))
-    model = replace(gmm, acoustic=acoustic, aligner=gmm.acoustic, weights=Weights(), calibration=Calibration())
-    return AlignedSpeech(model, training, held_out)
+    return AlignedSpeech(model.with_acoustic(phones=replace(phones, loops=loops)), training, held_out)
 
 
 def _durations(shard: Shard, tree: Tree) -> AlignmentStatistics:

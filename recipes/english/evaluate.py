@@ -1,27 +1,31 @@
-"""Word error rates of the bundled model and of PocketSphinx, each file on its own, in several conditions.
+"""Word error rates of the ready models and of their peers, each file on its own, in several conditions.
 
-usage: evaluate.py LIBRISPEECH NOISE WORK [--system asrkit|pocketsphinx] [--only NAME] [--files N]
-                   [--prompts CORPUS] [--model MODEL]
+usage: evaluate.py LIBRISPEECH NOISE WORK [--system NAME]... [--only CONDITION]... [--files N]
+                   [--common-voice CORPUS] [--prompts CORPUS] [--music FOLDER]
 
-LIBRISPEECH holds dev-clean and dev-other, and NOISE is Speech Commands' _background_noise_. CORPUS is other
-speech. Hypotheses are kept in WORK, so a run can be stopped and continued.
-Rates are over the files that both systems have done.
+LIBRISPEECH holds dev-clean and dev-other, and NOISE is Speech Commands' _background_noise_. A system is "bundled",
+any other name or folder that asrkit.load takes, "pocketsphinx", or the folder of a model for faster-whisper.
+Results are kept in WORK, so a run can be stopped and continued.
 """
 
 import argparse
+import json
 import re
 from dataclasses import replace
-from itertools import groupby, zip_longest
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
-from channels import RATE, noisy, within_range
+from channels import RATE, excerpt, noisy, within_range
 
 import asrkit
+from asrkit.evaluation import correct_words
+from asrkit.text import fold, spoken_forms
 
 TEST_NOISES = ("running_tap", "dude_miaowing")
+TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor"}
 
 
 def first_of_each_speaker(folder, count):
@@ -47,25 +51,39 @@ def plain_sentences(corpus):
             yield replace(utterance, text=" ".join(words), speaker=utterance.id)
 
 
+def without_speech(name, recordings, folder):
+    """Twenty excerpts of five seconds."""
+    rng = np.random.default_rng(0)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(20):
+        path = folder / f"{name}-{number}.wav"
+        soundfile.write(path, excerpt(recordings[number % len(recordings)], 5 * RATE, rng), RATE)
+        yield asrkit.Utterance(path.stem, path, path.stem, "")
+
+
 def conditions(arguments):
-    clean = first_of_each_speaker(arguments.librispeech / "dev-clean", 10)
+    clean, work = first_of_each_speaker(arguments.librispeech / "dev-clean", 10), arguments.work
     noises = [soundfile.read(arguments.noise / f"{name}.wav")[0] for name in TEST_NOISES]
+
+    def with_noise(samples, number):
+        return noisy(samples, noises[(number + number // 40) % 2], 10, np.random.default_rng(number))
+
+    if arguments.common_voice:
+        yield "common-voice", asrkit.read_corpus(arguments.common_voice)
     yield "dev-400", clean
-    yield "dev-other-400", first_of_each_speaker(arguments.librispeech / "dev-other", 13)
-    yield (
-        "8-khz-mu-law",
-        rewritten(clean, arguments.work / "8k", lambda samples, _: soxr.resample(samples, RATE, 8000), 8000, "ULAW"),
-    )
-    yield (
-        "noise-10-db",
-        rewritten(
-            clean,
-            arguments.work / "noise",
-            lambda samples, n: noisy(samples, noises[(n + n // 40) % 2], 10, np.random.default_rng(n)),
-        ),
-    )
+    if (arguments.librispeech / "dev-other").exists():
+        yield "dev-other-400", first_of_each_speaker(arguments.librispeech / "dev-other", 13)
+    yield "8-khz-mu-law", rewritten(clean, work / "8k", lambda x, _: soxr.resample(x, RATE, 8000), 8000, "ULAW")
+    yield "noise-10-db", rewritten(clean, work / "noise", with_noise)
     if arguments.prompts:
-        yield "prompts", plain_sentences(asrkit.read_corpus(arguments.prompts))
+        yield "prompts", islice(plain_sentences(asrkit.read_corpus(arguments.prompts)), 100)
+    hiss = np.random.default_rng(0).normal(size=10 * RATE)
+    yield "silence", without_speech("silence", [level * hiss for level in (0, 3e-5, 3e-4, 1e-3)], work / "sounds")
+    for name, noise in zip(TEST_NOISES, noises, strict=True):
+        yield name, without_speech(name, [noise], work / "sounds")
+    if arguments.music:
+        pieces = [asrkit.Utterance("", path, "").load(RATE) for path in sorted(arguments.music.glob("*.wav"))]
+        yield "music", without_speech("music", pieces, work / "sounds")
 
 
 def pocketsphinx():
@@ -78,43 +96,80 @@ def pocketsphinx():
         decoder.start_utt()
         decoder.process_raw((utterance.load(RATE).clip(-1, 1) * 32767).astype("<i2").tobytes(), full_utt=True)
         decoder.end_utt()
-        return decoder.hyp().hypstr if decoder.hyp() else ""
+        return decoder.hyp().hypstr if decoder.hyp() else "", None
 
     return transcribe
 
 
+def faster_whisper(folder):
+    from faster_whisper import WhisperModel
+
+    model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=1)
+
+    def transcribe(utterance):
+        settings = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
+        return "".join(segment.text for segment in model.transcribe(utterance.load(RATE), **settings)[0]), None
+
+    return transcribe
+
+
+def transcriber(system):
+    """A function from an utterance to its text and, if the system has them, the confidences of its words."""
+    if system == "pocketsphinx":
+        return pocketsphinx()
+    if Path(system, "model.bin").exists():
+        return faster_whisper(system)
+    recognizer = asrkit.load(None if system == "bundled" else system)
+
+    def transcribe(utterance):
+        result = recognizer.transcribe(utterance)
+        return result.text, [word.confidence for word in result.words]
+
+    return transcribe
+
+
+def said(text):
+    """The words of a text, with figures and titles written out, so that no system loses by how it writes them."""
+    text = " ".join(word for token in spoken_forms(text, ()) for word in token.readings[0])
+    return [TITLES.get(word, word) for word in fold(text).split()]
+
+
+def report(utterances, results):
+    references = {each.id: " ".join(said(each.text)) for each in utterances}
+    if not any(references.values()):
+        counts = [len(re.findall(r"[\w']+", text)) for text, _ in results]
+        return f"{np.count_nonzero(counts)} with words, {sum(counts)} words in all"
+    hypotheses = {each.id: " ".join(said(text)) for each, (text, _) in zip(utterances, results, strict=True)}
+    errors = asrkit.error_rate(references, hypotheses)
+    if results[0][1] is None:
+        return str(errors)
+    confidences = np.hstack([each for _, each in results])
+    found = ([TITLES.get(word, word) for word in text.split()] for text, _ in results)
+    right = np.hstack([correct_words(*pair) for pair in zip(map(str.split, references.values()), found, strict=True)])
+    gap = np.abs(np.bincount((10 * confidences).astype(int).clip(max=9), confidences - right)).sum() / len(right)
+    return f"{errors}; mean confidence {confidences.mean():.1%}, {right.mean():.1%} right, calibration error {gap:.1%}"
+
+
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
-    for name in ("librispeech", "noise", "work", "--prompts", "--model"):
+    for name in ("librispeech", "noise", "work", "--common-voice", "--prompts", "--music"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--system", choices=["asrkit", "pocketsphinx"], action="append")
+    parser.add_argument("--system", action="append")
     parser.add_argument("--only", action="append", help="the name of a condition")
     parser.add_argument("--files", type=int, help="of each condition, taking the speakers in turn")
     arguments = parser.parse_args()
     wanted = (pair for pair in conditions(arguments) if not arguments.only or pair[0] in arguments.only)
-    sets = {name: list(utterances)[: arguments.files] for name, utterances in wanted}
-
-    def saved(system, name, utterance):
-        return arguments.work / system / name / f"{utterance.id}.txt"
-
-    for system in arguments.system or ["asrkit", "pocketsphinx"]:
-        recognizer = asrkit.load(arguments.model) if system == "asrkit" else None
-        transcribe = (lambda each, r=recognizer: r.transcribe(each).text) if recognizer else pocketsphinx()
-        for turn in zip_longest(*sets.values()):
-            for name, utterance in zip(sets, turn, strict=True):
-                if utterance and not (path := saved(system, name, utterance)).exists():
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(transcribe(utterance))
-
-    systems = [system for system in ("asrkit", "pocketsphinx") if (arguments.work / system).exists()]
-    for name, utterances in sets.items():
-        done = [each for each in utterances if all(saved(system, name, each).exists() for system in systems)]
-        for system in systems if done else ():
-            hypotheses = {each.id: saved(system, name, each).read_text() for each in done}
-            print(
-                f"{name:14} {len(done):4} files  {system:13}",
-                asrkit.error_rate({each.id: each.text for each in done}, hypotheses),
-            )
+    sets = {name: list(islice(utterances, arguments.files)) for name, utterances in wanted}
+    for system in arguments.system or ["bundled", "english-fast", "english"]:
+        transcribe = transcriber(system)
+        for name, utterances in sets.items():
+            (folder := arguments.work / Path(system).name / name).mkdir(parents=True, exist_ok=True)
+            paths = [folder / f"{each.id.replace('/', '-')}.json" for each in utterances]
+            for path, utterance in zip(paths, utterances, strict=True):
+                if not path.exists():
+                    path.write_text(json.dumps(transcribe(utterance)), encoding="utf-8")
+            results = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
+            print(f"{Path(system).name:13} {name:14} {len(paths):4} files ", report(utterances, results), flush=True)
 
 
 if __name__ == "__main__":

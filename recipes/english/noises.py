@@ -2,7 +2,11 @@
 
 import channels
 import numpy as np
+import soundfile
 from channels import RATE
+from scipy.signal import lfilter
+
+TRAINING_NOISES = ("doing_the_dishes", "exercise_bike", "pink_noise", "white_noise")
 
 
 def recorded(recordings, length, rng):
@@ -38,9 +42,63 @@ def tones(length, rng):
     return np.concatenate(notes)[:length].astype(np.float32)
 
 
+def music(length, rng):
+    """Several voices that play notes of one scale in time, perhaps with drums."""
+    beat, key = int(rng.uniform(0.12, 0.5) * RATE), 65 * 2 ** rng.random()
+    samples, cycle = np.zeros(length + 4 * beat), np.linspace(0, 2 * np.pi, 1024, endpoint=False)
+    for _ in range(rng.integers(1, 5)):
+        octave, times = rng.integers(4), np.arange(beat * rng.choice([1, 2, 4])) / RATE
+        overtones = np.arange(1, 32 // 2**octave + 1)
+        strengths = rng.lognormal(size=len(overtones)) * overtones ** -rng.uniform(0.5, 2)
+        wave = strengths @ np.sin(np.outer(overtones, cycle))
+        envelope = np.exp(-times * rng.uniform(0, 10)) * np.minimum(times / rng.uniform(0.002, 0.08), 1) / wave.std()
+        envelope *= np.minimum(times[::-1] / 0.01, 1)
+        vibrato = times + rng.uniform(0, 0.0006) * rng.integers(2) * np.sin(35 * times)
+        for start in range(0, length, len(times)):
+            pitch = key * 2 ** (octave + rng.choice([0, 2, 4, 5, 7, 9, 11, 12]) / 12)
+            samples[start : start + len(times)] += wave[(vibrato * pitch * 1024).astype(int) % 1024] * envelope
+    drum = rng.normal(size=beat) * np.exp(-np.arange(beat) / rng.uniform(200, 1500)) * rng.uniform(0, 3)
+    return np.float32(samples[:length] + np.resize(drum, length) * rng.integers(2))
+
+
+def hum(length, rng):
+    """Mains, a motor or a dial tone, perhaps switched on and off."""
+    times, pitch = np.arange(length) / RATE, rng.choice([50, 60, 100, 120, rng.uniform(70, 1200)])
+    overtones = rng.integers(1, min(30, 7000 // pitch), rng.integers(1, 8))
+    samples = sum(rng.lognormal() * np.sin(np.float32(2 * np.pi * pitch * each * times)) for each in [1, *overtones])
+    return np.float32(samples * (np.sin(rng.uniform(3, 30) * times) > rng.choice([-2, -2, 0])))
+
+
+def thuds(length, rng):
+    return channels.band_limited(knocks(length, rng), 30, rng.uniform(150, 900))
+
+
+def rustle(length, rng):
+    """Noise that swells and fades, like wind, traffic, breath and paper."""
+    swells = rng.lognormal(0, rng.uniform(0.3, 1.5), 2 + int(length / RATE * 2 ** rng.uniform(0, 4)))
+    envelope = np.interp(np.linspace(0, len(swells) - 1, length), np.arange(len(swells)), swells)
+    return np.float32(lfilter([1], [1, -1 + 10 ** rng.uniform(-2.5, 0)], rng.normal(size=length)) * envelope)
+
+
 def any_noise(recordings, length, rng):
-    kind, steady = rng.random(), recorded(recordings, length, rng)
-    if kind > 0.55:
-        events = (knocks if kind > 0.8 else tones)(length, rng)
-        steady = channels.noisy(events, steady, rng.uniform(5, 35), rng)
-    return channels.band_limited(steady, rng.uniform(30, 700), rng.uniform(1500, 7900))
+    samples = recorded(recordings, length, rng)
+    if rng.random() < 0.7:
+        events = rng.choice([knocks, thuds, tones, music, music, hum, rustle])(length, rng)
+        samples = channels.noisy(events, samples, rng.uniform(5, 60), rng)
+    if rng.random() < 0.6:
+        samples = channels.band_limited(samples, rng.uniform(30, 700), rng.uniform(1500, 7900))
+    return np.float32(0.05 * samples / samples.std())
+
+
+def training_recordings(folder):
+    return [soundfile.read(folder / f"{name}.wav", dtype="float32")[0] for name in TRAINING_NOISES]
+
+
+def every_channel(rooms, noise_folder, utterances):
+    """The rooms, an hour of made-up sounds, and the babble of six speakers at a time."""
+    rng = np.random.default_rng(0)
+    recordings = training_recordings(noise_folder)
+    noise = np.hstack([any_noise(recordings, 5 * RATE, rng) for _ in range(720)])
+    voices = [utterances[number].load(RATE) for number in rng.choice(len(utterances), 120)]
+    babble = sum(np.resize(np.hstack([x / x.std() for x in voices[first::6]]), 150 * RATE) for first in range(6))
+    return channels.Channels(channels.read_rooms(rooms), noise, babble)

@@ -1,0 +1,105 @@
+"""Knowledge distillation (Hinton and others, 2015): the student learns to give the teacher's answers.
+
+The loss is the squared error of the teacher's directions, plus the cross-entropy to its states. Matrices are trained
+by Muon (Jordan and others, 2024) and the rest by AdamW. The learning rate follows the clock, so a run ends when planned.
+"""
+
+import logging
+import time
+
+import numpy as np
+import torch
+from channels import RATE
+from hearing import FRAME, PAUSE, ROW_FRAMES, ROWS
+from student import OUTER, Block, Student
+from teacher import DIRECTIONS, HAS_BFLOAT16, STATES
+from torch import nn
+
+RATE_OF_LEARNING, WEIGHT_DECAY, WARM_UP_STEPS, DECAYING_SHARE = 0.004, 0.05, 40, 0.75
+STATES_WEIGHT = 0.4
+STEPS_A_CHECKPOINT = 100
+NEWTON_SCHULZ = (3.7418, -5.5913, 2.3037), (2.8769, -3.1427, 1.2046), (2.8366, -3.0525, 1.2012)
+
+
+class Loss(nn.Module):
+    """The student's two output layers. That of the states becomes the bundled model's scorer."""
+
+    def __init__(self):
+        super().__init__()
+        self.directions, self.states = nn.Linear(OUTER, DIRECTIONS), nn.Linear(OUTER, STATES)
+
+    def forward(self, hidden, spoken, values, likeliest, shares):
+        squares = (self.directions(hidden).float() - values).square().mean(2) * spoken
+        scores = self.states(every_other(hidden)).float()
+        wanted = (torch.arange(STATES) == likeliest[..., None]) * shares[..., None]
+        entropies = scores.logsumexp(2) * shares.sum(2) - (scores * sum(wanted.unbind(2))).sum(2)
+        return squares.mean(), entropies.mean()
+
+
+def every_other(rows):
+    """The states are so many that they are scored on half of the frames: the even ones or the odd ones of each row."""
+    return torch.cat([rows[: ROWS // 2, ::2], rows[ROWS // 2 :, 1::2]])
+
+
+def orthogonalised(matrix):
+    """Push all singular values towards 1. Scaling the rows first (Boissin and others, 2025) saves iterations."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if HAS_BFLOAT16 else torch.float32)
+    gram = matrix @ matrix.T
+    scales = (gram.abs().sum(1, keepdim=True) + 1e-12).rsqrt()
+    matrix, gram = matrix * scales, gram * scales * scales.T
+    for number, (a, b, c) in enumerate(NEWTON_SCHULZ):
+        gram = matrix @ matrix.T if number else gram
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix
+
+
+@torch.no_grad()
+def muon_step(matrices, momenta, rate):
+    for matrix, momentum in zip(matrices, momenta, strict=True):
+        momentum.lerp_(matrix.grad, 0.08)
+        step = orthogonalised(matrix.grad.lerp_(momentum, 0.92))
+        matrix.mul_(1 - rate * WEIGHT_DECAY).sub_(step, alpha=0.2 * rate * max(matrix.shape) ** 0.5)
+
+
+def distilled(hearings, lessons, minutes, checkpoint):
+    """Train for that long in all, going on from any checkpoint. Return the student and its layer for the states."""
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    student, loss = both = nn.ModuleList([Student(), Loss()])
+    matrices = [each.weight for each in student.modules() if isinstance(each, nn.Linear)]
+    others = [each for each in both.parameters() if all(each is not matrix for matrix in matrices)]
+    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    momenta, steps, seconds = [torch.zeros_like(each) for each in matrices], 0, 0.0
+    if checkpoint.exists():
+        weights, adam_state, momenta, steps, seconds = torch.load(checkpoint)
+        both.load_state_dict(weights)
+        adam.load_state_dict(adam_state)
+    for module in both.modules():
+        if isinstance(module, Block | Loss):
+            module.compile(dynamic=False)
+    values, likeliest, shares = lessons.values, lessons.likeliest, lessons.shares
+    pause, recent = likeliest[shares[:, 0] > 0, 0].long().bincount().argmax(), []
+    while seconds < 60 * minutes:
+        began, (inputs, frames) = time.perf_counter(), hearings.batch()
+        scored = every_other(frames)[..., None]
+        states = likeliest[scored[..., 0]].long().where(scored >= 0, pause)
+        weights = shares[scored[..., 0]].float().where(scored >= 0, (scored == PAUSE) / shares.shape[1])
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            squares, entropy = loss(student(inputs), frames >= 0, values[frames], states, weights)
+        both.zero_grad()
+        (squares + STATES_WEIGHT * entropy).backward()
+        steps, left = steps + 1, 1 - seconds / (60 * minutes)
+        rate = adam.param_groups[0]["lr"] = RATE_OF_LEARNING * min(steps / WARM_UP_STEPS, 1, left / DECAYING_SHARE)
+        adam.step()
+        muon_step(matrices, momenta, rate)
+        seconds += time.perf_counter() - began
+        recent.append((squares.item(), entropy.item()))
+        if steps % STEPS_A_CHECKPOINT == 0 or seconds >= 60 * minutes:
+            torch.save((both.state_dict(), adam.state_dict(), momenta, steps, seconds), checkpoint.with_suffix(".new"))
+            checkpoint.with_suffix(".new").replace(checkpoint)
+            hours = steps * ROWS * ROW_FRAMES * FRAME / RATE / 3600
+            message = "%.1f minutes, %.1f hours heard: squared error %.3f, cross-entropy %.3f"
+            logging.info(message, seconds / 60, hours, *np.mean(recent[-STEPS_A_CHECKPOINT:], axis=0))
+    return student, loss.states
