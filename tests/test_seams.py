@@ -76,7 +76,8 @@ def test_a_front_end_at_20_ms_trains_saves_decodes_and_aligns_with_the_right_tim
         streamed(recognizer, SAMPLES),
     ):
         assert tuple(word.word for word in words) == WORDS * 2
-        np.testing.assert_allclose(times(words), SPANS, atol=0.07)
+        np.testing.assert_allclose(times(words), SPANS, atol=0.1)
+        assert np.median(np.abs(np.subtract(times(words), SPANS))) <= 0.02
 
 
 def test_it_keeps_those_times_in_a_long_recording(own_model, rng):

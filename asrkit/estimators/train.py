@@ -64,7 +64,7 @@ def train(
     Examples
     --------
     >>> model = train("sample_audio", until="mono", gaussians=100)
-    >>> model.history[-1].objective > model.history[0].objective
+    >>> print(model.history[-1].objective > model.history[0].objective)
     True
     """
     if encoder is not None:

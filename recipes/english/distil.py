@@ -16,7 +16,8 @@ from teacher import DIRECTIONS, HAS_BFLOAT16, STATES
 from torch import nn
 
 RATE_OF_LEARNING, WEIGHT_DECAY, WARM_UP_STEPS, DECAYING_SHARE = 0.004, 0.05, 40, 0.75
-STATES_WEIGHT = 0.4
+STATES_WEIGHTS = 0.3, 1.0
+"""At the start and at the end. The directions teach fastest, but it is the states that are searched."""
 STEPS_A_CHECKPOINT = 100
 NEWTON_SCHULZ = (3.7418, -5.5913, 2.3037), (2.8769, -3.1427, 1.2046), (2.8366, -3.0525, 1.2012)
 
@@ -68,6 +69,7 @@ def distilled(hearings, lessons, minutes, checkpoint):
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     student, loss = both = nn.ModuleList([Student(), Loss()])
+    loss.states.bias.data[:] = torch.from_numpy(lessons.log_priors())
     matrices = [each.weight for each in student.modules() if isinstance(each, nn.Linear)]
     others = [each for each in both.parameters() if all(each is not matrix for matrix in matrices)]
     adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
@@ -89,8 +91,8 @@ def distilled(hearings, lessons, minutes, checkpoint):
         with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             squares, entropy = loss(student(inputs), frames >= 0, values[frames], states, weights)
         both.zero_grad()
-        (squares + STATES_WEIGHT * entropy).backward()
         steps, left = steps + 1, 1 - seconds / (60 * minutes)
+        (squares + float(np.interp(1 - left, (0, 1), STATES_WEIGHTS)) * entropy).backward()
         rate = adam.param_groups[0]["lr"] = RATE_OF_LEARNING * min(steps / WARM_UP_STEPS, 1, left / DECAYING_SHARE)
         adam.step()
         muon_step(matrices, momenta, rate)

@@ -10,7 +10,7 @@ from channels import RATE, excerpt
 from asrkit.hmm.context import ALONE, CENTRE, INITIAL, PART, POSITION, SILENCE, field
 
 FRAME = 2 * student.SHIFT
-ROWS, ROW_FRAMES = 28, 256
+ROWS, ROW_FRAMES = 20, 256
 NOISE_SHARE, CLIP_SHARE = 0.03, 0.08
 PAUSE, UNKNOWN = -1, -2
 """In place of a frame's number: there is no speech here, or this is the silence that pads the input."""
@@ -79,7 +79,7 @@ class Hearings:
                 fades = np.interp(np.arange(len(samples)) / FRAME - 0.5, np.arange(length), frames >= 0)
                 hiss = excerpt(self.channels.noise, len(samples), rng) * 10 ** rng.uniform(-4, -1)
                 samples = np.float32(samples * (2 * fades - 1).clip(0) + hiss)
-        samples = np.pad(self.channels(samples, rng), (student.LEADING, 0))
+        samples = np.pad(self.channels(samples, rng, harshness=0.85), (student.LEADING, 0))
         if rng.random() < 0.2:
             end = length - rng.integers(12, 25)
             samples[student.LEADING + end * FRAME :], frames[end:] = 0, UNKNOWN

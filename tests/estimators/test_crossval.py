@@ -73,14 +73,14 @@ def test_the_command_prints_the_spread_and_a_confusion_matrix(toy_corpus):
     ("line", "message"),
     [
         ("--folds 9", "need 9 speakers"),
-        ("--grid colour=red", "unknown setting"),
-        ("--grid until", "is not like"),
-        ("--grid until=forever", "until to be one of"),
-        ("--grid states=0", "states to be a whole number"),
-        ("--grid gaussians=many", "gaussians to be a whole number"),
-        ("--grid units=5", "name one too"),
-        ("--grid estimator=ridge --grid penalty=high", "a penalty"),
-        ("--grid estimator=rigde", "unknown estimator"),
+        ("--grid colour=red", "no setting"),
+        ("--grid until", "a name and its values"),
+        ("--grid until=forever", "until must be one of"),
+        ("--grid states=0", "states must be a whole number"),
+        ("--grid gaussians=many", "gaussians must be a whole number"),
+        ("--grid units=5", "Name one that does"),
+        ("--grid estimator=ridge --grid penalty=high", "penalty must be"),
+        ("--grid estimator=rigde", "no estimator"),
     ],
 )
 def test_a_wrong_plan_is_refused_before_training(toy_corpus, line, message):

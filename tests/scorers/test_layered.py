@@ -42,7 +42,7 @@ def test_blocks_score_as_the_whole_does(rng):
 
 
 def test_refuses_layers_that_do_not_fit():
-    with pytest.raises(AsrkitError, match="each layer"):
+    with pytest.raises(AsrkitError, match="Each layer"):
         LayeredScorer("", FeatureMap("", 2), (Layer(np.zeros((3, 4)), np.zeros(4)),))
 
 
