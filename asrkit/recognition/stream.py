@@ -8,6 +8,7 @@ the final result, and the speaker's mean and transform carry over to the next on
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import isinf
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +27,8 @@ from asrkit.search import Search
 from asrkit.transcript import Transcript
 
 # All of these are in seconds.
-BLOCK = 0.16
+BLOCK, BLOCK_WITH_ATTENTION = 0.16, 0.32
+"""A large encoder could not keep up with speech if it ran as often as other front ends do."""
 LEAD_IN = 0.48
 """The audio that is kept from before the speech began."""
 SETTLING = 0.64
@@ -125,7 +127,8 @@ class Stream:
         return VoiceActivity.of(self._heard(), self._rate).may_be_speech()
 
     def _take(self, samples: np.ndarray) -> Iterator[Transcript]:
-        self._samples, block = np.concatenate([self._samples, samples]), self._frames_in(BLOCK)
+        block = self._frames_in(BLOCK_WITH_ATTENTION if isinf(self._acoustic.front_end.context_seconds) else BLOCK)
+        self._samples = np.concatenate([self._samples, samples])
         while len(self._samples) >= self._sample_at(self._taken + block):
             self._taken += block
             if not self._search and not self._may_be_speech():
