@@ -33,6 +33,10 @@ def _parse_layers(context: click.Context, parameter: click.Parameter, text: str 
 @click.option("--states", type=_COUNT, help="The most tied states at the encoder's frame rate.")
 @click.option("--states-per-phone", type=click.IntRange(1, 3), help="At that frame rate. Fewer suit fast speech.")
 @click.option("--copies/--no-copies", default=True, help="Also learn from altered copies of the speech.")
+@click.option(
+    "--generated-words/--no-generated-words", default=True,
+    help="With an encoder and no lexicon, also recognise words that are spelled like those of the transcripts.",
+)  # fmt: skip
 @click.option("--fuse", is_flag=True, help="Combine its scores with the GMM's.")
 @click.option("--realign", type=click.IntRange(0), default=0, help="Times to align with it and fit again.")
 @click.option("--features", type=click.Choice(FEATURES, False), help="What it sees of each frame of MFCCs.")

@@ -60,6 +60,7 @@ def fit(
     states: int | None = None,
     states_per_phone: int | None = None,
     copies: bool = True,
+    generated_words: bool = True,
     fuse: bool = False,
     realign: int = 0,
     jobs: int | None = None,
@@ -88,6 +89,9 @@ def fit(
         The most tied states, and the states in each phone, at the encoder's frame rate.
     copies : bool
         Whether to learn from altered copies of the speech too. The less speech there is, the more copies it gets.
+    generated_words : bool
+        Whether a model on an encoder may write words that its transcripts lack. It applies if there is no lexicon,
+        and the language model was made from those transcripts alone.
     fuse : bool
         Whether to combine the new scores with the GMM's, in place of replacing them.
     realign : int
@@ -127,7 +131,7 @@ def fit(
         _ = model.gmm  # A model without one is refused before the work.
     with aligned_speech(
         corpus, model, encoder=encoder, layers=layers, states=states, states_per_phone=states_per_phone, copies=copies,
-        jobs=jobs, work=work,
+        generated_words=generated_words, jobs=jobs, work=work,
     ) as speech:  # fmt: skip
         scorer = chosen(speech)
         for _round in range(realign):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from asrkit._core.parallel import workers
+from asrkit._core.progress import log
 from asrkit.acoustic_model import AcousticModel
 from asrkit.errors import UsageError, require
 from asrkit.estimators.aligned import AlignedSpeech, best_states
@@ -20,12 +21,13 @@ from asrkit.features.encoders import Encoder
 from asrkit.features.protocol import check_front_end
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
+from asrkit.language.ngram.generation import with_generated_words
 from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
 from asrkit.model import Model
 from asrkit.training.checkpoints import work_folder
 from asrkit.training.data.preparation import CorpusLike, TranscribedCorpus, prepare, report_skipped
-from asrkit.training.data.shard import Shard
+from asrkit.training.data.shard import Shard, sentences_of
 from asrkit.training.expectation import AlignmentStatistics
 from asrkit.training.speech import TrainingSpeech
 
@@ -45,6 +47,7 @@ def aligned_speech(
     states_per_phone: int | None = None,
     hold_out: bool = True,
     copies: bool = True,
+    generated_words: bool = True,
     jobs: int | None = None,
     work: str | Path | None = None,
 ) -> Iterator[AlignedSpeech]:
@@ -54,7 +57,7 @@ def aligned_speech(
     ----------
     corpus : path, Corpus or iterable of Utterance
     model : Model
-    encoder, layers, states, states_per_phone, copies, jobs, work
+    encoder, layers, states, states_per_phone, copies, generated_words, jobs, work
         As in `fit`. If the encoder is the model's own `front_end`, the model's states are kept too.
     hold_out : bool
         Whether to keep a small part of the speech apart, to choose settings on.
@@ -72,8 +75,8 @@ def aligned_speech(
     True
     """
     require(isinstance(model, Model), "Give a Model, such as asrkit.Model.load(folder) or a recognizer's `model`.")
-    if encoder is None and (layers, states, states_per_phone) != (None, None, None):
-        raise UsageError("The layers, the states and the states per phone can be set only with an encoder.")
+    if encoder is None and (layers, states, states_per_phone, generated_words) != (None, None, None, True):
+        raise UsageError("Layers, states, states per phone and generated words can be set only with an encoder.")
     if states_per_phone not in (None, 1, 2, 3) or not (states is None or states > 0):
         raise UsageError("There must be some states, and 1, 2 or 3 in each phone.")
     is_own = encoder is model.front_end and model.aligner and (states, states_per_phone) == (None, None)
@@ -93,9 +96,19 @@ def aligned_speech(
         phones = model.phones if is_own else phones_for(speech, front_end.frame_seconds, states, states_per_phone)
         count = float(np.clip(ENCODED_HOURS * 3600 / prepared.seconds - 1, *ENCODED_COPIES)) if copies else 0
         kept = folder / "checkpoints" / "encoded"
+        if generated_words and not is_own and model.pronouncer is None:
+            speech = _with_generated_words(speech, prepared.everything)
         speech = encoded_speech(speech, front_end, phones, count, kept)
         yield speech if is_own or layers else _with_best_layers(speech)
         shutil.rmtree(kept)  # After a failure it stays, for the next run.
+
+
+def _with_generated_words(speech: AlignedSpeech, shards: Sequence[Shard]) -> AlignedSpeech:
+    given = speech.model.language_model
+    expanded = with_generated_words(given, sentences_of(shards, speech.model.lexicon))
+    if expanded is not given:
+        log.info(f"Added {len(expanded.words) - len(given.words):,} words that are spelled like the transcripts' words")
+    return replace(speech, model=replace(speech.model, language_model=expanded))
 
 
 def open_encoder(encoder: str | Path | FrontEnd, layers: Sequence[int] | None = None) -> FrontEnd:

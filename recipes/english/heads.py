@@ -24,8 +24,9 @@ from asrkit.training.data.shard import TrainingUtterance
 from asrkit.training.speech import TrainingSpeech
 
 NOISE_CLIPS = 150
-PENALTY, PASSES = 0.001, 1.5
+PENALTY, PASSES = 0.001, 1.3
 GMM_FRAME_SECONDS = 0.01
+FIRST_WEIGHTS = asrkit.Weights(16.0, 0.5)
 
 
 def listed(pairs, folder):
@@ -84,6 +85,7 @@ def with_own_layer(speech, layer, log_priors):
 
 def tuned(model, utterances):
     """Choose the weights, and calibrate the confidences, on other speakers."""
+    model = replace(model, weights=FIRST_WEIGHTS)
     results = asrkit.load(model).transcribe_corpus(utterances, lattices=True)
     return tuning.tuned(
         model, [(said(each.text), result.lattice) for each, result in zip(utterances, results, strict=True)]

@@ -33,8 +33,8 @@ from asrkit.corpus import read_inputs
 from asrkit.ready import save_variant
 
 ENCODERS = {"english": "openai/whisper-base", "english-fast": "openai/whisper-tiny"}
-COPIED_BOOKS = 8
-"""One in this many of the books' utterances gets an altered copy. Every clip of Common Voice does."""
+HEARD_BOOKS, COPIED_BOOKS = {"english": 1, "english-fast": 2}, 8
+"""One in this many of the other utterances is heard, and gets an altered copy. Every clip of Common Voice does both."""
 
 
 class Recipe:
@@ -85,8 +85,8 @@ class Recipe:
 
     def on_whisper(self, name):
         voices = [pair for pair in self.aligned if pair[0].path.parent == self.work / "clips"]
-        copied = voices + self.aligned[len(voices) :: COPIED_BOOKS]
-        utterances = [*heads.listed(self.aligned, self.work / "alignments")]
+        copied, heard = (voices + self.aligned[len(voices) :: step] for step in (COPIED_BOOKS, HEARD_BOOKS[name]))
+        utterances = [*heads.listed(heard, self.work / "alignments")]
         utterances += self.kept("copies", lambda: heads.copies(copied, self.channels, self.work / "copies"))
         model = heads.fitted(self.encoded(name, self.encoder(name), utterances))
         return model.with_acoustic(front_end=asrkit.Encoder.open(ENCODERS[name]))
