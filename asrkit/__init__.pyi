@@ -24,6 +24,7 @@ from . import (
 from ._core.parallel import workers
 from .acoustic_model import AcousticModel
 from .corpus import Corpus, Problem, Utterance, read_corpus
+from .corpus.alignments import compare_alignments
 from .corpus.download import download
 from .errors import AsrkitError, UsageError
 from .estimators.adapt import adapt
@@ -46,6 +47,7 @@ from .gmm.scorer import MixtureScorer
 from .hmm.forward_backward import expected_transitions, forward_backward
 from .hmm.viterbi import viterbi
 from .language import Grammar, read_arpa, read_grammar
+from .language.g2p.spelling_table import SpellingTable, read_spelling_table
 from .lattice import Weights
 from .lattice.slf import read_slf, write_slf
 from .lexicon import read_lexicon
@@ -86,6 +88,7 @@ __all__ = [
     "Problem",
     "Recognizer",
     "RegressionStatistics",
+    "SpellingTable",
     "Stream",
     "Transcript",
     "UsageError",
@@ -97,6 +100,7 @@ __all__ = [
     "aligned_speech",
     "alignment",
     "audio",
+    "compare_alignments",
     "corpus",
     "cross_validate",
     "download",
@@ -130,6 +134,7 @@ __all__ = [
     "read_grammar",
     "read_lexicon",
     "read_slf",
+    "read_spelling_table",
     "recognition",
     "register",
     "ridge",

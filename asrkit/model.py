@@ -15,6 +15,7 @@ from asrkit.gmm.scorer import MixtureScorer
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.language.automaton import MARKERS, LanguageModel
 from asrkit.language.g2p.joint_sequence import PronunciationModel
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.language.pronunciation import Pronouncer
 from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
@@ -23,6 +24,12 @@ from asrkit.model_format import PARTS, UPGRADES
 from asrkit.ready import Variant, model_folder
 from asrkit.scorers.protocol import StateScorer
 from asrkit.text import fold
+
+_GUESSING = {
+    PronunciationModel: "guessed from the lexicon's patterns",
+    SpellingTable: "pronounced by a spelling table",
+    type(None): "pronounced as spelled",
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Model:
     """The acoustic model that recognises."""
     lexicon: Lexicon
     language_model: LanguageModel
-    pronouncer: PronunciationModel | None = None
+    pronouncer: PronunciationModel | SpellingTable | None = None
     """Guesses the pronunciations of unknown words. It is None if words are pronounced as they are spelled."""
     weights: Weights = Weights()
     calibration: Calibration = Calibration()
@@ -158,7 +165,7 @@ class Model:
             "Aligner": self.aligner and f"{self.aligner.scorer}, on {self.aligner.front_end}",
             "Lexicon": f"{len(self.lexicon.words):,} words, {len(self.lexicon.word_of):,} pronunciations",
             "Added words": self.added_words and some(self.added_words.words, "word"),
-            "Unknown words": "guessed from the lexicon's patterns" if self.pronouncer else "pronounced as spelled",
+            "Unknown words": _GUESSING[type(self.pronouncer)],
             "Language model": f"order {lm.order}, {vocabulary:,} words, {len(lm.arc_words):,} n-grams",
             "Weights": f"language model {self.weights.language:g}, word penalty {self.weights.word_penalty:g}",
         }
@@ -170,13 +177,12 @@ class Model:
 
     def with_lexicon(self, lexicon: Lexicon) -> Self:
         """Return the model with another lexicon. Entries without probabilities take those that training found."""
-        plain, learned = Entry("", ())[2:], {entry[:2]: entry[2:] for entry in self.lexicon.entries()}
-        probabilities, usual = lexicon.probabilities.copy(), (1, self._pronouncer.usual_pause, 1, 1)
+        plain, probabilities = Entry("", ())[2:], lexicon.probabilities.copy()
+        usual = 1, self._pronouncer.usual_pause, 1, 1
         for number, entry in enumerate(lexicon.entries()):
             if entry[2:] == plain:
-                known = self.lexicon.vocabulary.find(entry.word)
-                word = entry.word if known is None else self.lexicon.words[known]
-                probabilities[number] = learned.get((word, entry.phones), usual)
+                learned = (each[2:] for each in self.lexicon.entries(entry.word) if each.phones == entry.phones)
+                probabilities[number] = next(learned, usual)
         return replace(self, lexicon=self.phones.bind(replace(lexicon, probabilities=probabilities)))
 
     def with_words(self, entries: Iterable[Entry]) -> Self:
@@ -201,7 +207,9 @@ class Model:
 
     def report_guesses(self, words: Iterable[str]) -> None:
         """Log which of the words will have their pronunciation guessed."""
-        if self.pronouncer and (unknown := [word for word in words if word not in self]):
+        if isinstance(self.pronouncer, PronunciationModel) and (
+            unknown := [word for word in words if word not in self]
+        ):
             log.info(f"Guessing the pronunciation of {some(unknown, 'word')}")
 
     @cached_property

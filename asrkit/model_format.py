@@ -35,6 +35,7 @@ PARTS = Parts(
         "asrkit.lexicon": Part("asrkit.lexicon.lexicon:Lexicon"),
         "asrkit.language-model": Part("asrkit.language.automaton:LanguageModel"),
         "asrkit.g2p": Part("asrkit.language.g2p.joint_sequence:PronunciationModel"),
+        "asrkit.spelling-table": Part("asrkit.language.g2p.spelling_table:SpellingTable"),
         "asrkit.weights": Part("asrkit.lattice.lattice:Weights"),
         "asrkit.calibration": Part("asrkit.lattice.calibration:Calibration"),
     }

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
+from pathlib import Path
 from textwrap import shorten
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asrkit.text.annotation import Annotation
 
 TURN_PAUSE_SECONDS = 0.5
 
@@ -19,8 +23,12 @@ class Phone:
     score: float | None = None
     """Its log-likelihood for each frame, less that of roughly the best state. Below -5 is doubtful."""
     start_uncertainty: float | None = None
-    """The standard deviation of the start, in seconds."""
+    """The error to expect in the start, in seconds. About three boundaries in four are within it."""
     end_uncertainty: float | None = None
+    pronunciation: float | None = None
+    """If pronunciation was scored: the probability that this phone was said, and not another."""
+    heard: str | None = None
+    """The phone that was said in its place, if `pronunciation` is below one half."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,12 @@ class Word:
     phones: tuple[Phone, ...] | None = None
     channel: int | None = None
     """The channel that the word was heard on, counted from 1, if the channels were recognised one by one."""
+    pronunciation: float | None = None
+    """If pronunciation was scored: the probability that every phone of the word was said."""
+    speaker: str = ""
+    """Who says the word, if a label in the aligned text, such as "ANN:", names them."""
+    is_speech: bool = True
+    """False for a token of an aligned text that is no word: punctuation, a speaker's label, or a tag like [laughs]."""
 
     def __repr__(self) -> str:
         numbers = {name: getattr(self, name) for name in ("start", "end", "confidence", "score", "channel")}
@@ -80,6 +94,10 @@ class Transcript:
     """What the corpus calls that channel, such as "B" in Kaldi's reco2file_and_channel."""
     channel_lattices: dict[int | None, Any] = field(default_factory=dict, compare=False)
     """In place of `lattice`, if the channels were recognised one by one. `by_channel` hands them out."""
+    audio: Path | None = field(default=None, compare=False)
+    """The file of the recording."""
+    annotation: "Annotation | None" = field(default=None, compare=False)
+    """From alignment: the tiers or the cues of the file that the text came from, which outputs keep."""
 
     def __repr__(self) -> str:
         text = shorten(" ".join(word.word for word in self.words[:40]), 80, placeholder=" ...")

@@ -81,3 +81,8 @@ def distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         key = key * size + column
     _, first_rows, groups = np.unique(key, return_index=True, return_inverse=True)
     return first_rows, groups
+
+
+def runs_of(mask: np.ndarray) -> np.ndarray:
+    """Return the first index and the end of each run of True, with the shape (runs, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

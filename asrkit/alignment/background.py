@@ -16,8 +16,6 @@ class NormalisedScorer:
     """Gives log-likelihood ratios, as the goodness of pronunciation measure does (Witt and Young, 2000)."""
 
     scorer: StateScorer
-    gap_cost: float
-    """The cost of a frame of speech that has no text. The right words cost about 1.5, and wrong ones over 10."""
 
     @cached_property
     def _background(self) -> MixtureScorer:

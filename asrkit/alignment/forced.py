@@ -2,11 +2,11 @@
 
 Two kinds of arc are added to the graph of the transcript. A skip is a pause that passes over tokens which were not
 spoken. A gap is a garbage model between two tokens: its one state fits any speech fairly well, but no speech as well
-as the right words do.
+as the right words do. Where the text has a tag such as [laughs], a gap is expected, and so is cheap.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
-from asrkit.hmm.state_graph import StateGraph, expand
+from asrkit.hmm.state_graph import StateGraph, expand, phones_of
 from asrkit.hmm.word_graph import PAUSE, PronouncedReading, WordGraph, word_graph
 from asrkit.lexicon import Lexicon
 
 # These costs are negative log-likelihoods.
-GAP_COST, SKIP_COST, SKIP_PER_TOKEN = 90.0, 90.0, 10.0
+GAP_COST, SKIP_COST, SKIP_PER_TOKEN, TAG_COST = 90.0, 90.0, 10.0, 15.0
 _SCALE = 0.25  # so that the widest beam spans several gaps and skips
 _BEAMS = (100.0, 250.0)
 _CELLS_TO_SPARE = 6_000_000
@@ -32,14 +32,21 @@ _WORST_FIT = 1.5
 while a wrong sentence is not."""
 _UNCERTAINTY_SCALE = 0.1
 """Neighbouring frames are not independent, so unscaled posteriors would be far too sure."""
+_FARTHEST_MEAN = 12
+"""A boundary's mean that is more frames than this from the best path only lies between two rival places."""
 
 PHONE = np.dtype(
     [
         ("token", "i8"),
+        ("pronunciation", "i8"),
+        ("place", "i8"),  # within the pronunciation
         ("phone", "i8"),
+        ("context", "i8"),
         ("start", "i8"),
         ("end", "i8"),
         ("score", "f8"),
+        ("start_mean", "f8"),  # The boundaries' means and standard deviations, by forward-backward.
+        ("end_mean", "f8"),
         ("start_spread", "f8"),
         ("end_spread", "f8"),
     ]
@@ -55,6 +62,12 @@ class Alignment(NamedTuple):
     """For each frame, whether it is speech without text."""
     states: np.ndarray
     """For each frame of a word its state, and otherwise -1."""
+    gap_places: np.ndarray
+    """For each frame of a gap, the number of the token that follows the gap."""
+
+    @classmethod
+    def without_words(cls, gaps: np.ndarray) -> Self:
+        return cls(np.zeros(0, PHONE), gaps, np.full(len(gaps), -1), np.full(len(gaps), -1))
 
 
 def force_align(
@@ -63,20 +76,27 @@ def force_align(
     lexicon: Lexicon,
     phone_set: PhoneSet,
     scorer: NormalisedScorer,
+    gap_cost: float,
+    tag_places: Sequence[int] = (),
 ) -> Alignment:
-    """Align speech with tokens, each of which is given as the readings that it may have."""
+    """Align speech with tokens, each of which is given as the readings that it may have.
+
+    `gap_cost` is the cost of a frame of speech that has no text. With a well-matched model, the right words cost about
+    1.5 a frame, and wrong ones over 10. `tag_places` has the numbers of the tokens that follow a tag.
+    """
     length, parts = len(speech.features), phone_set.states_per_phone
     if length < parts:
-        return Alignment(np.zeros(0, PHONE), np.zeros(length, bool), np.full(length, -1))
+        return Alignment.without_words(np.zeros(length, bool))
     words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
+    penalties[is_gap & np.isin(words.tokens, tag_places)] = TAG_COST
     graph = expand(words, lexicon, phone_set, _SCALE * penalties)
     states, columns = np.unique(graph.hmm.states, return_inverse=True)
     scores = np.maximum(scorer.scores(speech, states), -_OUTLIER_COST)
     if speech.mute is not None:
         scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_OUTLIER_COST)
     pausing = scores[:, np.isin(states, phone_set.silence_states)].max(axis=1)
-    scores = np.column_stack([scores, np.maximum(pausing - 0.1, -scorer.gap_cost)])
-    emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * scorer.gap_cost))
+    scores = np.column_stack([scores, np.maximum(pausing - 0.1, -gap_cost)])
+    emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * gap_cost))
     columns[is_gap[graph.arcs]] = len(states)
     hmm = graph.hmm._replace(states=columns.astype(np.int32))
     nodes = state_posteriors(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
@@ -84,19 +104,26 @@ def force_align(
         # The beam may have dropped the right gap for words that happened to fit at first, so search again more widely.
         nodes = state_posteriors(hmm, emissions, best_path=True, scale=_SCALE).nodes
     if not len(nodes):  # the recording stops within a word that the beam had settled on
-        return Alignment(np.zeros(0, PHONE), pausing < -scorer.gap_cost, np.full(length, -1))
+        return Alignment.without_words(pausing < -gap_cost)
 
     visits = np.flatnonzero(np.diff(nodes, prepend=-1))
     starts, firsts = visits[::parts], nodes[visits[::parts]]
     phones = np.zeros(len(starts), PHONE)
     phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
+    arcs = graph.arcs[firsts]
+    phones["pronunciation"], phones["context"] = words.pronunciations[arcs], graph.contexts[firsts]
+    phones["place"] = graph.phones[firsts] - phones_of(words.pronunciations, lexicon)[0][arcs]
     phones["start"], phones["end"] = starts, np.append(starts[1:], length)
     phones["score"] = np.add.reduceat(scores[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
-    spreads = _boundary_spreads(columns[nodes[visits]], emissions)[parts - 1 :: parts]
+    means, spreads = (each[parts - 1 :: parts] for each in _boundary_moments(columns[nodes[visits]], emissions))
+    means = np.append(np.where(abs(means - phones["end"]) < _FARTHEST_MEAN, means, phones["end"])[:-1], length)
+    means = np.maximum.accumulate(means)
+    phones["start_mean"], phones["end_mean"] = np.append(0, means[:-1]), means
     phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
     spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
-    gaps = is_gap[graph.arcs[nodes]] & (pausing < -scorer.gap_cost)
-    return Alignment(phones[phones["phone"] != SILENCE], gaps, np.where(spoken, graph.hmm.states[nodes], -1))
+    gaps = is_gap[graph.arcs[nodes]] & (pausing < -gap_cost)
+    places = np.where(gaps, words.tokens[graph.arcs[nodes]], -1)
+    return Alignment(phones[phones["phone"] != SILENCE], gaps, np.where(spoken, graph.hmm.states[nodes], -1), places)
 
 
 def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.ndarray, np.ndarray]:
@@ -120,8 +147,8 @@ def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.nd
     return graph, np.append(old_arcs, penalties), np.append(old_arcs, is_gap) > 0
 
 
-def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
-    """Return the standard deviation of the frame at which each state of a chain ends, by forward-backward."""
+def _boundary_moments(chain: np.ndarray, emissions: Emissions) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and the standard deviation of the frame at which each state of a chain ends."""
     count = len(chain)
     hmm = StateGraph.chain(chain, np.ones(count), np.ones(count))
     found = state_posteriors(hmm, emissions, beams=(40.0, WIDEST_BEAM), scale=_UNCERTAINTY_SCALE, least_weight=1e-5)
@@ -131,4 +158,4 @@ def _boundary_spreads(chain: np.ndarray, emissions: Emissions) -> np.ndarray:
     )
     mass = np.maximum(mass, 1e-9)
     variances = np.maximum(squares / mass - (total / mass) ** 2, 0) + 1 / 12  # a boundary lies anywhere in its frame
-    return np.sqrt(variances)
+    return np.where(mass > 0.5, total / mass + 1, np.nan), np.sqrt(variances)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @options.lm
 @options.input_file("--grammar", help="Recognise only these phrases: a JSGF grammar, or a phrase on each line.")
 @click.option("--no-reject", is_flag=True, help="Take the grammar's closest phrase even for speech outside it.")
+@click.option("--phone-loop", is_flag=True, help="Recognise phones, with no word list.")
 @options.input_file("--rescore", help="A larger ARPA language model with which to rescore the lattices.")
 @click.option("--lattices", type=click.Path(), help="Also write each lattice into this folder, in HTK's SLF.")
 @click.option(
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 def decode(
     grammar: Path | None,
     no_reject: bool,
+    phone_loop: bool,
     rescore: Path | None,
     lattices: str | None,
     beam: float | None,
@@ -64,6 +66,8 @@ def decode(
     options.only_if(grammar, "with --grammar", "--no-reject")
     options.only_if(not grammar, "without --grammar, which takes the language model's place", "--rescore")
     options.only_if(not no_reject, "without --no-reject, since with a grammar it serves only to reject", "--lm")
+    with_words = "--lexicon", "--lm", "--grammar", "--rescore"
+    options.only_if(not phone_loop, "without --phone-loop, which has no words", *with_words)
     job.check_encoding_applies(grammar, rescore)
     job.check_apart_from_output("--lattices", lattices)
 
@@ -77,7 +81,8 @@ def decode(
         from asrkit.search import Beams
 
         phrases = grammar and read_grammar(grammar, job.encoding)
-        recognizer = job.load_recognizer(grammar=phrases, reject=not no_reject, beams=beam and Beams.of_width(beam))
+        beams = beam and Beams.of_width(beam)
+        recognizer = job.load_recognizer(grammar=phrases, reject=not no_reject, beams=beams, phone_loop=phone_loop)
         if corpus is None:
             yield from _until_input_fails(streamed(recognizer, rate, job.channel, partial), signals)
         else:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Results = Iterable["Transcript | Problem"]
 
-_FORMATS = click.Choice(["text", "json", "ctm", "trn", "csv", "textgrid", "srt", "vtt"], case_sensitive=False)
+_FORMATS = click.Choice(["text", "json", "ctm", "trn", "csv", "textgrid", "eaf", "srt", "vtt"], case_sensitive=False)
 
 job_options = options.together(
     click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.NEW),
@@ -26,7 +26,7 @@ job_options = options.together(
     options.lexicon,
     click.option("--format", type=_FORMATS, help="The format of the results. By default the suffix of -o decides."),
     click.option("--output", "-o", type=click.Path(), help="A file, or a folder with a file for each recording."),
-    click.option("--overwrite", is_flag=True, help="Replace TextGrids, and subtitles that lie beside their recording."),
+    click.option("--overwrite", is_flag=True, help="Replace TextGrids, ELAN files, and subtitles beside their audio."),
     options.encoding,
     options.channel,
     options.allow_pipes,
@@ -83,31 +83,32 @@ class Job:
         if path and self.output and Path(path).resolve() == Path(self.output).resolve() and not Path(path).is_dir():
             raise click.UsageError(f"{flag} and -o name the same file.")
 
-    def read_corpus(self, transcripts: bool = False, text: Path | None = None) -> "Corpus":
+    def read_corpus(
+        self, transcripts: bool = False, text: Path | None = None, tiers: list[str] | None = None
+    ) -> "Corpus":
         from asrkit.corpus import read_inputs
 
         reading: dict[str, Any] = {"encoding": self.encoding, "channel": self.channel, "allow_pipes": self.allow_pipes}
-        return read_inputs(self.inputs, transcripts=transcripts, text=text, **reading)
+        return read_inputs(self.inputs, transcripts=transcripts, text=text, tiers=tiers, **reading)
 
     def load_recognizer(self, **settings: Any) -> "Recognizer":
         from asrkit.language import read_arpa
-        from asrkit.lexicon import read_lexicon
         from asrkit.recognition.recognizer import load
 
-        lexicon = self.lexicon and read_lexicon(self.lexicon, self.encoding)
-        return load(self.model, lexicon=lexicon, lm=self.lm and read_arpa(self.lm, self.encoding), **settings)
+        lm = self.lm and read_arpa(self.lm, self.encoding)
+        return load(self.model, lexicon=self.lexicon, lm=lm, encoding=self.encoding, **settings)
 
     def input_files(self, corpus: "Corpus | None", *others: Path | None) -> list[Path | None]:
         """Everything that the job reads, which no output may replace."""
         return [*(corpus.files if corpus else ()), *others, options.model_folder(self.model), self.lexicon, self.lm]
 
     def write(
-        self, results: Results, corpus: "Corpus | None", inputs: list[Path | None], default: str, phones: bool = False
+        self, results: Results, corpus: "Corpus | None", inputs: list[Path | None], default: str, **layout: Any
     ) -> int:
         """Report each problem, write the transcripts, and return the exit status.
 
         `results` is lazy, so that a bad output is refused before the work. `default` is the format to use when
-        neither --format nor a suffix names one.
+        neither --format nor a suffix names one. `layout` is passed on to `write_transcripts`.
         """
         from asrkit._core.parallel import workers
         from asrkit.corpus import Problem
@@ -132,7 +133,7 @@ class Job:
         recordings = [utterance.source for utterance in corpus or ()]
         with workers(self.jobs, self.scheduler), suppress(_EveryInputFailed):
             write_transcripts(
-                transcripts(), format, self.output, self.has_several_inputs, inputs, phones,
-                overwrite=self.overwrite, recordings=recordings,
+                transcripts(), format, self.output, self.has_several_inputs, inputs,
+                overwrite=self.overwrite, recordings=recordings, **layout,
             )  # fmt: skip
         return int(failed)

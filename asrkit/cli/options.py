@@ -48,6 +48,13 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
+def _names(_context: click.Context, _option: click.Parameter, listed: str | None) -> list[str] | None:
+    names = None if listed is None else [name.strip() for name in listed.split(",") if name.strip()]
+    if names == []:
+        raise click.BadParameter("It takes names, with commas between them.")
+    return names
+
+
 def _refusing_jobs_on_cluster(command: Any) -> Any:
     @wraps(command)
     def check_and_run(**given: Any) -> Any:
@@ -72,6 +79,17 @@ model = click.option(
     help="A model's folder, english or english-fast.  [default: what ASRKIT_MODEL names, or the bundled model]",
 )
 lexicon = input_file("--lexicon", help="A pronunciation lexicon, with a word and its phones on each line.")
+spelling = input_file("--spelling", help="A table from spelling to phones, with a letter or digraph on each line.")
+phone_map = input_file("--phone-map", help="The model's phones for symbols of the lexicon, in place of the nearest.")
+language = click.option(
+    "--language", metavar="CODE", help="In which to read out numbers, such as it or ru. English needs none."
+)
+tiers = click.option(
+    "--tiers",
+    metavar="A,B",
+    callback=_names,
+    help="The tiers of TextGrids or ELAN documents that hold speech.  [default: all but notes, translations and such]",
+)
 lm = input_file("--lm", help="An n-gram language model in ARPA format.")
 jobs = click.option("--jobs", "-j", type=click.IntRange(1), help="The number of cores to use.  [default: all]")
 scheduler = together(

@@ -16,14 +16,23 @@ from asrkit.cli import options
     default=None,
     help="Lines start with an id, even if it looks like a word; or compare the two sides as wholes, as for plain text.",
 )
+@click.option("--boundaries", is_flag=True, help="Measure the times of two sets of alignments, and not their words.")
 @click.option("--json", "as_json", is_flag=True, help="Print the rates and counts as JSON.")
 @options.encoding
-def score(reference: Path, hypotheses: Path, errors: bool, ids: bool | None, as_json: bool, encoding: str) -> None:
+def score(
+    reference: Path, hypotheses: Path, errors: bool, ids: bool | None, boundaries: bool, as_json: bool, encoding: str
+) -> None:
     """Measure word and character error rates.
 
     Each side is a corpus, or a file of Kaldi text, TRN, CTM, STM, JSON Lines, subtitles or a TextGrid.
     Letter case and punctuation around words do not count.
+
+    With --boundaries, each side is a TextGrid, an ELAN document, a CTM file or JSON, or a folder of those.
     """
+    options.only_if(not boundaries, "to error rates, and not with --boundaries", "--errors", "--ids")
+    if boundaries:
+        _score_boundaries(reference, hypotheses, as_json, encoding)
+        return
     import json
     from dataclasses import asdict
 
@@ -43,3 +52,16 @@ def score(reference: Path, hypotheses: Path, errors: bool, ids: bool | None, as_
         print_lines([json.dumps(counts)])
     else:
         print_lines(f"{name.upper()} {rate}" for name, rate in rates.items())
+
+
+def _score_boundaries(reference: Path, hypotheses: Path, as_json: bool, encoding: str) -> None:
+    import json
+
+    from asrkit.corpus.alignments import compare_alignments
+    from asrkit.output import print_lines
+
+    levels = compare_alignments(reference, hypotheses, encoding)
+    if as_json:
+        print_lines([json.dumps({level: errors.figures() for level, errors in levels.items()})])
+    else:
+        print_lines(f"{level}: {errors}" for level, errors in levels.items())

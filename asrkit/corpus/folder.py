@@ -5,13 +5,14 @@ and LJSpeech have it.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from asrkit.audio import AUDIO_SUFFIXES
 from asrkit.corpus.manifest import read_manifest
 from asrkit.corpus.names import number_repeats, path_names
-from asrkit.corpus.transcripts import SUFFIXES_BESIDE_AUDIO, TRANSCRIPT_SUFFIXES, read_transcript
+from asrkit.corpus.transcripts import SUFFIXES_BESIDE_AUDIO, TRANSCRIPT_SUFFIXES, read_transcript, suffixes_in_order
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.text import fold
@@ -22,7 +23,9 @@ _METADATA_NAMES = ("metadata.csv", "metadata.tsv", "metadata.jsonl")
 _NOT_TRANSCRIPTS = {"readme", "license", "licence", "copying", "lexicon", "dictionary"}
 
 
-def read_folder(folder: Path, files: list[Path], encoding: str, transcripts: bool) -> Corpus:
+def read_folder(
+    folder: Path, files: list[Path], encoding: str, transcripts: bool, tiers: Collection[str] | None = None
+) -> Corpus:
     """Read the `files` below a folder. Without `transcripts`, every recording is kept whole."""
     recordings = _whole_recordings(folder, [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES])
     texts = [path for path in files if path.suffix.lower() in _SUFFIXES]
@@ -43,9 +46,9 @@ def read_folder(folder: Path, files: list[Path], encoding: str, transcripts: boo
         elif not candidates or (_best(whole, candidates).suffix.lower() not in _USUAL_SUFFIXES and rows):
             utterances += rows or [whole]
         else:
-            owned.append(transcript := _best(whole, candidates))
+            owned.append(transcript := _best(whole, candidates, bool(tiers)))
             try:
-                utterances += read_transcript(one, transcript, encoding)
+                utterances += read_transcript(one, transcript, encoding, tiers)
             except AsrkitError as error:
                 problems.append(Problem(whole.id, str(error)))
     with_audio = {_stem(whole.path) for whole in recordings}
@@ -99,5 +102,6 @@ def _stem(path: Path) -> tuple[Path, str]:
     return path.parent, fold(path.stem)
 
 
-def _best(whole: Utterance, transcripts: list[Path]) -> Path:
-    return min(transcripts, key=lambda path: (path.stem != whole.path.stem, _SUFFIXES.index(path.suffix.lower())))
+def _best(whole: Utterance, transcripts: list[Path], tiers_first: bool = False) -> Path:
+    order = [suffix.lower() for suffix in suffixes_in_order(tiers_first)]
+    return min(transcripts, key=lambda path: (path.stem != whole.path.stem, order.index(path.suffix.lower())))

@@ -2,9 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from asrkit.corpus.folder import read_folder
@@ -14,7 +13,8 @@ from asrkit.corpus.manifest import is_manifest, read_manifest
 from asrkit.corpus.names import number_repeats, path_names
 from asrkit.corpus.transcripts import read_transcript, transcript_beside
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
-from asrkit.errors import AsrkitError, UsageError
+from asrkit.errors import AsrkitError, UsageError, require
+from asrkit.text import fold
 
 
 def read_corpus(
@@ -24,6 +24,7 @@ def read_corpus(
     channel: int | None = None,
     allow_pipes: bool = False,
     transcripts: bool = True,
+    tiers: Collection[str] | None = None,
 ) -> Corpus:
     """List the utterances of a corpus, whichever of the usual layouts it has. The audio is read later, on demand.
 
@@ -39,6 +40,8 @@ def read_corpus(
         Run the shell commands in wav.scp. Give this only for a corpus that you trust.
     transcripts : bool
         False is for decoding: no transcript is needed, and a TextGrid in a folder does not split its recording.
+    tiers : collection of str, optional
+        The tiers of TextGrids and ELAN documents that hold speech. By default all do but notes, translations and such.
 
     Returns
     -------
@@ -50,15 +53,23 @@ def read_corpus(
     >>> [utterance.id for utterance in read_corpus("sample_audio")]
     ['train', 'weather', 'window']
     """
-    path = Path(path)
+    return _checked_tiers(_read_corpus(Path(path), encoding, channel, allow_pipes, transcripts, tiers), tiers)
+
+
+def _read_corpus(
+    path: Path, encoding: str, channel: int | None, allow_pipes: bool, transcripts: bool, tiers: Collection[str] | None
+) -> Corpus:
+    require(not isinstance(tiers, str), "Give the tiers as a list of names.")
     if not path.exists():
         raise AsrkitError("There is no such file or folder.", path)
     if (path / "wav.scp").is_file():
         corpus = read_kaldi(path, encoding, allow_pipes, transcripts)
     elif path.is_dir():
         files = _files_below(path)
-        read = read_librispeech if any(map(is_listing, files)) else read_folder
-        corpus = read(path, files, encoding, transcripts)
+        if any(map(is_listing, files)):
+            corpus = read_librispeech(path, files, encoding, transcripts)
+        else:
+            corpus = read_folder(path, files, encoding, transcripts, tiers)
     elif is_manifest(path):
         corpus = read_manifest(path, encoding)
     else:
@@ -77,6 +88,7 @@ def read_inputs(
     allow_pipes: bool = False,
     transcripts: bool = True,
     text: Path | None = None,
+    tiers: Collection[str] | None = None,
 ) -> Corpus:
     """Join corpora and single audio files into one corpus, as the commands do with their arguments.
 
@@ -84,7 +96,7 @@ def read_inputs(
     ----------
     paths : iterable of str or Path
         Corpora and audio files. Each file is its own speaker, and its transcript is the one beside it.
-    encoding, channel, allow_pipes, transcripts
+    encoding, channel, allow_pipes, transcripts, tiers
         As for `read_corpus`.
     text : Path, optional
         The transcript of a single audio file, in place of the one beside it.
@@ -98,21 +110,20 @@ def read_inputs(
     if allow_pipes and not any((path / "wav.scp").is_file() for path in inputs):
         raise UsageError("--allow-pipes applies only to a Kaldi data directory, which has a wav.scp.")
     names = path_names(inputs)
-    read = partial(read_corpus, encoding=encoding, channel=channel, allow_pipes=allow_pipes, transcripts=transcripts)
     parts = []
     for name, path in zip(names, inputs, strict=True):
         try:
             if is_corpus(path) or not path.exists():
-                parts.append(read(path))
+                parts.append(_read_corpus(path, encoding, channel, allow_pipes, transcripts, tiers))
             else:
-                transcript = text or (transcript_beside(path) if transcripts else None)
-                recording = _one_recording(Utterance(name, path, name), transcript, encoding)
+                transcript = text or (transcript_beside(path, bool(tiers)) if transcripts else None)
+                recording = _one_recording(Utterance(name, path, name), transcript, encoding, tiers)
                 parts.append(_on_channel(recording, channel, path))
         except AsrkitError as error:
             if len(inputs) == 1:
                 raise
             parts.append(Corpus([], [Problem(name, str(error))], [path]))
-    return parts[0] if len(parts) == 1 else _join(parts, names)
+    return _checked_tiers(parts[0] if len(parts) == 1 else _join(parts, names), tiers)
 
 
 def is_corpus(path: Path) -> bool:
@@ -131,6 +142,19 @@ def is_corpus(path: Path) -> bool:
     return path.is_dir() or is_manifest(path)
 
 
+def _checked_tiers(corpus: Corpus, tiers: Collection[str] | None) -> Corpus:
+    """Each file may have only some of the chosen tiers. One that no file has is a mistake."""
+    if tiers is None or not corpus.utterances:
+        return corpus
+    annotations = {each.annotation: None for each in corpus if each.annotation}
+    names = {fold(tier.name): tier.name for annotation in annotations for tier in annotation.tiers}
+    if not names:
+        raise UsageError("--tiers applies only to TextGrids and ELAN documents, and no text here is one.")
+    if lacking := [name for name in tiers if fold(name) not in names]:
+        raise AsrkitError(f"There is no tier {lacking[0]!r}. The tiers are: {', '.join(list(names.values())[:30])}.")
+    return corpus
+
+
 def _on_channel(corpus: Corpus, channel: int | None, path: Path) -> Corpus:
     """Select a channel. An utterance on another one is left out, because its words are not spoken on this one."""
     if channel is None:
@@ -141,10 +165,10 @@ def _on_channel(corpus: Corpus, channel: int | None, path: Path) -> Corpus:
     return replace(corpus, utterances=utterances)
 
 
-def _one_recording(whole: Utterance, transcript: Path | None, encoding: str) -> Corpus:
+def _one_recording(whole: Utterance, transcript: Path | None, encoding: str, tiers: Collection[str] | None) -> Corpus:
     if transcript is None:
         return Corpus([whole], files=[whole.path])
-    return Corpus(read_transcript(whole, transcript, encoding), files=[whole.path, transcript])
+    return Corpus(read_transcript(whole, transcript, encoding, tiers), files=[whole.path, transcript])
 
 
 def _join(parts: list[Corpus], names: list[str]) -> Corpus:

@@ -17,7 +17,7 @@ from asrkit.errors import AsrkitError
 from asrkit.evaluation import edit_distance, scored_words
 from asrkit.evaluation.texts import Segment, format_with_ids, joined_text, parse_segments
 from asrkit.text import id_field, read_text
-from asrkit.text.formats import SUBRIP, TEXTGRID, WEBVTT, structured_format
+from asrkit.text.formats import ELAN, SUBRIP, TEXTGRID, WEBVTT, structured_format
 
 Texts = dict[str, str]
 Groups = dict[str, list[Segment]]
@@ -81,7 +81,7 @@ def _read_side(path: Path, encoding: str, ids: bool | None) -> _Side:
     text = read_text(path, encoding)
     if format_with_ids(text, path):
         return _Side(parse_segments(text, path))
-    if ids is False or structured_format(text) in (SUBRIP, WEBVTT, TEXTGRID) or _CHANNEL_TURN.match(text):
+    if ids is False or structured_format(text) in (SUBRIP, WEBVTT, TEXTGRID, ELAN) or _CHANNEL_TURN.match(text):
         return _Side(_segments_of(read_transcript(Utterance(path.stem, path, ""), path, encoding)))
     return _Side(parse_segments(text, path), ids_are_guessed=True)
 

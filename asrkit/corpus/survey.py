@@ -9,10 +9,11 @@ import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit.audio import audio_info
-from asrkit.corpus.utterance import MAX_TRAINING_SECONDS, Corpus, Problem, Utterance
+from asrkit.corpus.utterance import Corpus, Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
 from asrkit.text import Token, fold, spoken_forms
+from asrkit.text.punctuation import Known
 
 SECONDS_PER_PHONE = 0.03
 """The shortest that a phone can be: three states, each with a frame of 10 ms."""
@@ -47,7 +48,7 @@ class Survey:
         yield from (f"  {name}: {reason}" for name, reason in self.problems)
 
 
-def survey(corpus: Corpus, lexicon: Lexicon | None = None, language: str | None = "en") -> Survey:
+def survey(corpus: Corpus, lexicon: Known | None = None, language: str | None = "en") -> Survey:
     """Examine a corpus. All audio is read, since damage may lie anywhere. With no lexicon, a letter is a phone."""
     rates = dict(parallel_map(_sample_rate, list({each.path: each for each in corpus}.values()), "Opening"))
     lengths = parallel_map(lambda each: _measure(each, rates[each.path]), corpus.utterances, "Reading")
@@ -75,11 +76,6 @@ def _why_unusable(utterance: Utterance, seconds: float, phones: int, needs_text:
     """Say what is wrong with an utterance whose audio has `seconds` and whose text has at least `phones`."""
     if not utterance.text:
         return f"{utterance.path}: This audio has no transcript." if needs_text else None
-    if seconds > MAX_TRAINING_SECONDS:
-        return (
-            f"It lasts {seconds:.0f} s, and training skips what is longer than {MAX_TRAINING_SECONDS} s. "
-            "To train on it, mark its sentences in a TextGrid."
-        )
     if phones * SECONDS_PER_PHONE > seconds:
         return f"There are more phones than frames: {phones} phones do not fit in {seconds:.2f} s."
     return None
@@ -103,8 +99,10 @@ def _measure(utterance: Utterance, sample_rate: int) -> float | str:
     return sum(length for length, _ in blocks) / sample_rate
 
 
-def _fewest_phones(token: Token, lexicon: Lexicon | None) -> int:
+def _fewest_phones(token: Token, lexicon: Known | None) -> int:
     def count(word: str) -> int:
-        return min((len(entry.phones) for entry in (lexicon.entries(word) if lexicon else ())), default=len(word))
+        if isinstance(lexicon, Lexicon):
+            return min((len(entry.phones) for entry in lexicon.entries(word)), default=len(word))
+        return len(word) if lexicon is None else (len(word) + 1) // 2  # A phone seldom takes over two letters.
 
     return min(sum(map(count, reading)) for reading in token.readings)

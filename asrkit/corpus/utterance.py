@@ -4,16 +4,17 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.audio import read_audio, read_blocks
+from asrkit.text.annotation import Annotation
 
 MAX_TRAINING_SECONDS = 180
-"""Training skips utterances that are longer than this."""
+"""Training cuts an utterance that is longer than this into pieces."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Utterance:
         The channel to read, counted from 1. By default `load` and `blocks` mix all channels.
     channel_label : str, optional
         The channel's name in a CTM file, such as "B" for a side of a call that was saved as a mono file.
+    annotation : Annotation, optional
+        The tiers or the cues of the file that the text came from, which the outputs of alignment keep.
 
     Examples
     --------
@@ -55,6 +58,7 @@ class Utterance:
     recording: str = ""
     channel: int | None = None
     channel_label: str = ""
+    annotation: Annotation | None = field(default=None, compare=False, repr=False)
 
     @property
     def source(self) -> str:

@@ -10,7 +10,8 @@ would therefore look like the silence between words. Three steps prevent that, a
 
 import numpy as np
 
-from asrkit.features.voice_activity import VoiceActivity, moving_average, running_maximum, runs_of
+from asrkit._core.ragged import runs_of
+from asrkit.features.voice_activity import VoiceActivity, moving_average, running_maximum
 
 # Lengths are in frames of 10 ms, which is the rate of VoiceActivity whatever the front end.
 _SUSTAINED = 5

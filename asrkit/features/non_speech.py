@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.features.voice_activity import VoiceActivity, moving_average, running_maximum, runs_of
+from asrkit._core.ragged import runs_of
+from asrkit.features.voice_activity import VoiceActivity, moving_average, running_maximum
 
 _MARGIN, _LONGEST_GAP = 12, 25
 _SHORTEST_HUM, _HUM_CHANGE_DB = 30, 1.1

@@ -94,11 +94,6 @@ def running_maximum(values: np.ndarray, reach: int) -> np.ndarray:
     return padded
 
 
-def runs_of(mask: np.ndarray) -> np.ndarray:
-    """Return the first index and the end of each run of True, with the shape (runs, 2)."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-
-
 def moving_average(values: np.ndarray, width: int) -> np.ndarray:
     """Return the mean of each run of `width` values along the first axis."""
     return np.lib.stride_tricks.sliding_window_view(values, width, axis=0).mean(axis=-1)

@@ -5,6 +5,7 @@ states sound like is not here, but in the scorer.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -81,6 +82,18 @@ class PhoneSet:
         """The tied states of silence."""
         return ~self.tree.roots[SILENCE]
 
+    def number_of(self, name: str) -> int:
+        """Return the number of a phone, or -1 if the set lacks it.
+
+        A phone without a stress mark matches the set's first variant, and one with a mark matches the plain phone.
+        """
+        return self._numbers.get(name, self._numbers.get(base_name(name), -1))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        numbers = {name: number for number, name in enumerate(self.names)}
+        return {base_name(name): number for name, number in reversed(numbers.items())} | numbers
+
     def bind(self, lexicon: Lexicon) -> Lexicon:
         """Renumber a lexicon's phones as this set does, leaving out pronunciations with phones that it lacks.
 
@@ -88,10 +101,7 @@ class PhoneSet:
         """
         if lexicon.phone_names == self.names:
             return lexicon
-        numbers = {name: number for number, name in enumerate(self.names)}
-        # A phone without a stress mark matches the set's first variant, and one with a mark matches the plain phone.
-        numbers = {base_name(name): number for name, number in reversed(numbers.items())} | numbers
-        renumbered = np.array([numbers.get(n, numbers.get(base_name(n), -1)) for n in lexicon.phone_names], np.int16)
+        renumbered = np.array([self.number_of(name) for name in lexicon.phone_names], np.int16)
         phones = renumbered[lexicon.phones]
         lacking = (phones < 0) | ((phones == SILENCE) & (positions_in_words(lexicon.phone_offsets) != INTERNAL))
         if not lacking.any():

@@ -16,8 +16,10 @@ import numpy as np
 
 from asrkit._core.progress import log, some
 from asrkit.hmm.context import SILENCE_NAME
+from asrkit.hmm.phone_set import base_name
 from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.language.g2p.letters import spelling
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.text import fold, spoken_forms, trim
 from asrkit.text.alternatives import best_combinations
@@ -40,7 +42,7 @@ class Pronouncer:
     ----------
     lexicon : Lexicon
         The known words. Its `phone_names` are the only phones that a guess may use.
-    g2p : PronunciationModel, optional
+    g2p : PronunciationModel or SpellingTable, optional
         Guesses the phones of unknown words. Without it, a word's letters are its phones.
     language : str, optional
         The code of the language in which numbers and abbreviations are read out.
@@ -53,7 +55,7 @@ class Pronouncer:
     """
 
     lexicon: Lexicon
-    g2p: PronunciationModel | None = None
+    g2p: PronunciationModel | SpellingTable | None = None
     language: str | None = None
 
     def pronounce(self, phrase: str) -> list[Entry]:
@@ -121,6 +123,10 @@ class Pronouncer:
         if self.g2p is None:
             letters = tuple(letter for letter in spelling(word) if letter in names)
             return [Entry(word, letters)] if letters else []
+        if isinstance(self.g2p, SpellingTable):  # A tone that training never met on this vowel is dropped.
+            known = {base_name(name): name for name in sorted(names, reverse=True)} | {name: name for name in names}
+            guesses = [[known.get(p) or known.get(base_name(p), "") for p in e.phones] for e in self.g2p.guess(word)]
+            return [Entry(word, tuple(phones)) for phones in guesses if all(phones)]
         return [entry for entry in self.g2p.guess(word, GUESSES_PER_WORD) if names.issuperset(entry.phones)]
 
 

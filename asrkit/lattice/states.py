@@ -81,17 +81,24 @@ def align_arcs(
         left[first_rows], phones[first_rows], right[first_rows], positions[first_rows], phone_set.states_per_phone
     )
     chains = phone_set.tree.states(contexts)[kinds]
-    path_offsets, loops = offsets_of(lengths[arcs]), phone_set.loops.astype(np.float64)
-    costs, states = _align(
-        emissions,
-        offsets * phone_set.states_per_phone,
-        chains.ravel(),
-        starts[arcs],
-        path_offsets,
-        np.log(loops),
-        np.log1p(-loops),
-    )
-    return ArcPaths(costs[of_arc], of_arc, path_offsets, states, starts[arcs])
+    costs, states = align_chains(emissions, phone_set, chains, offsets, starts[arcs], lengths[arcs])
+    return ArcPaths(costs[of_arc], of_arc, offsets_of(lengths[arcs]), states, starts[arcs])
+
+
+def align_chains(
+    emissions: Emissions,
+    phone_set: PhoneSet,
+    states: np.ndarray,
+    offsets: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Align many chains of phones by Viterbi, each to its own frames. Return their costs, and their paths end to end.
+
+    `states` has the shape (phones, states per phone), and chain c has its rows from `offsets[c]` to `offsets[c + 1]`.
+    """
+    loops, bounds = phone_set.loops.astype(np.float64), offsets * phone_set.states_per_phone
+    return _align(emissions, bounds, states.ravel(), starts, offsets_of(lengths), np.log(loops), np.log1p(-loops))
 
 
 @kernel

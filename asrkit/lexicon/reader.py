@@ -1,5 +1,6 @@
 """Lexicon files: a line holds a word, then none, one or four probabilities, then its phones."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -50,6 +51,27 @@ def read_lexicon(path: str | Path, encoding: str = "utf-8") -> Lexicon:
     if not entries:
         raise AsrkitError("The file holds no pronunciations.", path)
     return Lexicon.from_entries(entries.values())
+
+
+def read_symbol_table(path: str | Path, encoding: str = "utf-8") -> list[tuple[int, str, tuple[str, ...]]]:
+    """Read a small table in which each line gives a symbol its phones. Return each line's number, symbol and phones.
+
+    Spaces or tabs follow the symbol, or commas or semicolons as a spreadsheet saves them.
+    """
+    text = require_plain_text(read_text(path, encoding), path, "a symbol and its phones on each line")
+    lines = {number: bare for number, line in numbered_lines(text) if (bare := _COMMENT.sub("", line).strip())}
+    delimiter = next((each for each in ",;" if sum(each in line for line in lines.values()) > len(lines) / 2), "\t")
+    rows = []
+    for number, line in lines.items():
+        cells = [cell for cell in next(csv.reader([line[:1000]], delimiter=delimiter)) if cell.strip()]
+        if len(cells) > 2:  # A third column might be more phones, or a remark.
+            message = "There must be two columns: a symbol, and its phones with spaces between them."
+            raise AsrkitError(message, path, number)
+        if fields := " ".join(cells).split():
+            rows.append((number, fields[0], tuple(fields[1:])))
+    if not rows:
+        raise AsrkitError("The file is empty.", path)
+    return rows
 
 
 def _rows(path: str | Path, encoding: str) -> Rows:

@@ -10,14 +10,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
+from statistics import median
 from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from asrkit.corpus import Problem, Utterance
 from asrkit.text import spoken_forms
-from asrkit.transcript import Transcript
+from asrkit.text.annotation import Interval
+from asrkit.transcript import Phone, Transcript
 
 DOUBTFUL_SCORE = -5.0
+SHORTEST_INTERVAL = 0.05
+"""Text that has no times is shown in a tier for at least this many seconds."""
+_USUAL_SCORE, _MOST_ALLOWED, _FEWEST_FOR_MEDIAN = -1.5, 4.0, 6
 MAX_KEPT, MAX_LINES = 200, 100
 _LINE_WORDS, _LINE_SECONDS = 40, 15
 _MAX_LISTED = 5
@@ -34,6 +39,8 @@ class Piece(NamedTuple):
     start: float
     end: float
     score: float | None = None
+    phones: tuple[Phone, ...] = ()
+    speaker: str = ""
 
     @property
     def weight(self) -> float:
@@ -65,6 +72,10 @@ class Excerpt:
     def reason(self) -> str:
         kinds = {piece.kind for piece in self.pieces}
         return ", ".join(reason for kind, reason in _REASONS.items() if kind in kinds)
+
+    @property
+    def speakers(self) -> str:
+        return ", ".join(dict.fromkeys(piece.speaker for piece in self.pieces if piece.speaker))
 
     def __str__(self) -> str:
         text = shorten(" ".join(piece.text for piece in self.pieces), 50, placeholder=" ...")
@@ -167,20 +178,34 @@ class Doubts:
         return self.totals() + ([heading, *listed] if listed else [])
 
 
+def doubtful_intervals(transcript: Transcript) -> Iterator[Interval]:
+    """Yield each doubtful stretch of an alignment, with its reasons as the label."""
+    for run in _doubtful_runs(transcript.id, tuple(_pieces(transcript))):
+        yield Interval(run.pieces[0].start, run.pieces[-1].end, run.reason).widened(SHORTEST_INTERVAL)
+
+
+def _doubtful_score(transcript: Transcript) -> float:
+    """Under a model of another language all words score lower, and only those below their fellows are of interest."""
+    scores = [word.score for word in transcript.words if word.score is not None]
+    lower = _USUAL_SCORE - median(scores) if len(scores) >= _FEWEST_FOR_MEDIAN else 0.0
+    return DOUBTFUL_SCORE - min(max(lower, 0.0), _MOST_ALLOWED)
+
+
 def _pieces(transcript: Transcript) -> Iterator[Piece]:
     """Yield the words and gaps in order, but not what nobody expects to hear, such as a dash or [laughs]."""
-    gaps = [Piece("gap", "", start, end) for start, end in reversed(transcript.gaps or ())]
+    gaps = [Piece("gap", "", start, end, speaker=transcript.speaker) for start, end in reversed(transcript.gaps or ())]
     unplaced = " ".join(word.word for word in transcript.words if word.start is None)
     silent = {token.written for token in spoken_forms(unplaced, (), None) if not any(token.readings)}
-    now = transcript.start
+    now, least = transcript.start, _doubtful_score(transcript)
     for word in transcript.words:
+        speaker = word.speaker or transcript.speaker
         if word.start is not None and word.end is not None:
             while gaps and gaps[-1].start < word.start:
                 yield gaps.pop()
-            poor, now = (word.score or 0) < DOUBTFUL_SCORE, word.end
-            yield Piece("poor" if poor else "fine", word.word, word.start, word.end, word.score)
-        elif word.word not in silent:
-            yield Piece("unspoken", word.word, now, now)
+            poor, now = (word.score or 0) < least, word.end
+            yield Piece("poor" if poor else "fine", word.word, word.start, now, word.score, word.phones or (), speaker)
+        elif word.is_speech and word.word not in silent:
+            yield Piece("unspoken", word.word, now, now, speaker=speaker)
     yield from reversed(gaps)
 
 
@@ -197,7 +222,8 @@ def _doubtful_runs(id: str, pieces: tuple[Piece, ...]) -> Iterator[Excerpt]:
 def _lines(id: str, pieces: tuple[Piece, ...]) -> Iterator[Excerpt]:
     first = 0
     for last, piece in enumerate(pieces):
-        if last > first and (last - first == _LINE_WORDS or piece.end - pieces[first].start > _LINE_SECONDS):
+        is_full = last - first == _LINE_WORDS or piece.end - pieces[first].start > _LINE_SECONDS
+        if last > first and (is_full or (piece.text and piece.speaker != pieces[first].speaker)):
             yield Excerpt(id, pieces[first:last])
             first = last
     if pieces:

@@ -85,15 +85,21 @@ def _word_record(word: Word) -> dict[str, Any]:
     record: dict[str, Any] = {"word": word.word, **measures(word)}
     if word.channel is not None:
         record["channel"] = word.channel
+    if word.speaker:
+        record["speaker"] = word.speaker
     if word.phones is not None:
-        record["phones"] = [{"phone": phone.phone, **measures(phone)} for phone in word.phones]
+        record["phones"] = list(map(_phone_record, word.phones))
     return record
+
+
+def _phone_record(phone: Phone) -> dict[str, Any]:
+    return {"phone": phone.phone, **measures(phone), **({"heard": phone.heard} if phone.heard else {})}
 
 
 def measures(unit: Word | Phone) -> dict[str, float | None]:
     """The times and scores of a word or a phone, rounded for writing. A score that is not finite is None."""
     record = _span(unit.start, unit.end)
-    for name in ("confidence", "score", "start_uncertainty", "end_uncertainty"):
+    for name in ("confidence", "score", "start_uncertainty", "end_uncertainty", "pronunciation"):
         if (value := getattr(unit, name, None)) is not None:
             record[name] = round(float(value), 4) if math.isfinite(value) else None
     return record

@@ -16,6 +16,7 @@ from asrkit.corpus import Utterance
 from asrkit.errors import AsrkitError
 from asrkit.output.destination import write_text
 from asrkit.output.doubts import MAX_LINES, Doubts, Excerpt, Piece
+from asrkit.transcript import Phone
 
 REPORT_SUFFIXES = (".html", ".htm")
 LONGEST_CLIP_SECONDS = 20
@@ -64,7 +65,8 @@ def _count_shown(limit: int, total: int, which: str) -> str:
 
 def _item(excerpt: Excerpt, utterance: Utterance | None) -> str:
     start, end = _clip_span(excerpt, utterance)
-    heading = f"<b>{escape(excerpt.place)}</b> <i>{excerpt.reason}</i>"
+    speakers = "" if excerpt.speakers in ("", excerpt.id) else f' <b class="speaker">{escape(excerpt.speakers)}</b>'
+    heading = f"<b>{escape(excerpt.place)}</b>{speakers} <i>{excerpt.reason}</i>"
     try:
         sound = _sound(utterance, start, end)
     except AsrkitError as error:
@@ -103,11 +105,22 @@ def _abridged(pieces: Sequence[Piece]) -> Sequence[Piece]:
 
 def _word(piece: Piece, clip_start: float, clip_end: float) -> str:
     text = escape(piece.text) or f"{piece.end - piece.start:.1f} s without text"
-    start, end = max(piece.start, clip_start) - clip_start, min(piece.end, clip_end) - clip_start
-    if start >= end:
+    if max(piece.start, clip_start) >= min(piece.end, clip_end):
         return f'<span class="{piece.kind}">{text}</span>'
-    score = "" if piece.score is None else f", score {piece.score:.1f}"
+    word = _button(piece, piece.kind, text, clip_start, clip_end)
+    phones = "".join(_phone(phone, clip_start, clip_end) for phone in piece.phones)
+    return f'<span class="word">{word}<small dir="ltr">{phones}</small></span>' if phones else word
+
+
+def _phone(phone: Phone, clip_start: float, clip_end: float) -> str:
+    text = escape(phone.phone) + (f"→{escape(phone.heard)}" if phone.heard else "")
+    return _button(phone, "phone poor" if phone.heard else "phone", text, clip_start, clip_end)
+
+
+def _button(unit: Piece | Phone, classes: str, text: str, clip_start: float, clip_end: float) -> str:
+    start, end = (min(max(time, clip_start), clip_end) - clip_start for time in (unit.start, unit.end))
+    score = "" if unit.score is None else f", score {unit.score:.1f}"
     return (
-        f'<button class="{piece.kind}" data-start="{start:.3f}" data-end="{end:.3f}" '
-        f'title="{piece.start:.2f} to {piece.end:.2f} s{score}">{text}</button>'
+        f'<button class="{classes}" data-start="{start:.3f}" data-end="{end:.3f}" '
+        f'title="{unit.start:.2f} to {unit.end:.2f} s{score}">{text}</button>'
     )

@@ -18,6 +18,7 @@ def csv_lines(transcripts: Iterable[Transcript], phones: bool) -> Iterator[str]:
     """Yield the header, and then for each transcript a row for each of its words or phones."""
     columns = ["file", "utterance", "speaker", "channel", "word_number", "word", "phone" if phones else "phones"]
     columns += ["previous_phone", "next_phone", "start", "end", "duration", "score", "confidence"]
+    columns += ["start_uncertainty", "end_uncertainty", "pronunciation", "heard"]
     yield ",".join(columns) + "\n"
     for transcript in transcripts:
         table = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -40,6 +41,9 @@ def _rows(transcript: Transcript, by_phone: bool) -> Iterator[Row]:
             first, last = last, last + phone_count
             row: Row = {**shared, "word_number": number, "word": word.word, **(times := measures(unit))}
             row["phone" if by_phone else "phones"] = " ".join(phone.phone for phone in spoken[first:last])
+            row["speaker"] = word.speaker or transcript.speaker
+            if any(phone.heard for phone in spoken[first:last]):
+                row["heard"] = " ".join(phone.heard or phone.phone for phone in spoken[first:last])
             if times["start"] is not None and times["end"] is not None:
                 row["duration"] = round(times["end"] - times["start"], 3)
             if phone_count and _touch(spoken, first):

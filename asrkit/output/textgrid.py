@@ -1,50 +1,29 @@
-"""One recording as a Praat TextGrid, with tiers named as Montreal Forced Aligner names them."""
+"""One recording as a Praat TextGrid: the user's own tiers in their order, and then those of the results."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
-from asrkit.output.voices import voices
-from asrkit.text.textgrid import Interval
+from asrkit.output.tiers import annotation_of, in_sequence, names_for_old_tiers, recording_end, result_tiers
+from asrkit.text.annotation import Interval, PointTier
 from asrkit.transcript import Transcript
 
 
-def textgrid(transcripts: Sequence[Transcript]) -> str:
-    """Give each speaker or channel a tier of words and, from an alignment, one of phones and one of any gaps."""
+def textgrid(transcripts: Sequence[Transcript], doubts: bool = False) -> str:
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
-    tiers: dict[str, list[Interval]] = defaultdict(list)
-    for label, part in voices(transcripts):
-        prefix = f"{label} - " if label else ""
-        for kind, intervals in _tiers(part).items():
-            tiers[prefix + kind] += intervals
-    ends = [interval.end for intervals in tiers.values() for interval in intervals]
-    end = float(max([0.001, *ends, *(transcript.end for transcript in transcripts)]))
+    results = result_tiers(transcripts, doubts)
+    own = annotation.tiers if (annotation := annotation_of(transcripts)) else ()
+    names = names_for_old_tiers([tier.name for tier in own], [tier.name for tier in results])
+    end = max([recording_end(transcripts), *(each.end for tier in own for each in tier.intervals)])
     span = {"xmin": 0, "xmax": end}
-    grid = [
-        {"class": "IntervalTier", "name": name, **span, "entries": _in_sequence(intervals, end)}
-        for name, intervals in tiers.items()
-    ]
-    return getTextgridAsStr({**span, "tiers": grid}, "long_textgrid", includeBlankSpaces=True)
 
+    def entry(name: str, intervals: list[Interval], are_points: bool = False) -> dict[str, Any]:
+        if are_points:
+            return {"class": "TextTier", "name": name, **span, "entries": [each[1:] for each in intervals]}
+        return {"class": "IntervalTier", "name": name, **span, "entries": in_sequence(intervals, end)}
 
-def _tiers(transcript: Transcript) -> dict[str, list[Interval]]:
-    words = transcript.words
-    tiers = {"words": [Interval(w.start, w.end, w.word) for w in words if w.start is not None and w.end is not None]}
-    if transcript.gaps is not None or any(word.phones is not None for word in words):
-        tiers["phones"] = [Interval(p.start, p.end, p.phone) for word in words for p in word.phones or ()]
-    if transcript.gaps:
-        tiers["gaps"] = [Interval(start, end, "speech without text") for start, end in transcript.gaps]
-    return tiers
-
-
-def _in_sequence(intervals: list[Interval], limit: float) -> list[Interval]:
-    """Remove overlaps, which Praat forbids. A label that is left with no time joins the one before it."""
-    spans: list[tuple[float, float, list[str]]] = []
-    for interval in sorted(intervals, key=lambda interval: interval.start):
-        start = max(round(float(interval.start), 6), spans[-1][1] if spans else 0.0)
-        end = min(round(float(interval.end), 6), limit)
-        if end > start:
-            spans.append((start, end, [interval.label]))
-        elif spans:
-            spans[-1][2].append(interval.label)
-    return [Interval(start, end, " ".join(labels)) for start, end, labels in spans]
+    grid = [entry(names[tier.name], tier.intervals, isinstance(tier, PointTier)) for tier in own]
+    grid += [entry(tier.name, tier.intervals) for tier in results]
+    return getTextgridAsStr(
+        {**span, "tiers": grid}, "long_textgrid", includeBlankSpaces=True, minimumIntervalLength=None
+    )

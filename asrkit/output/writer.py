@@ -11,6 +11,7 @@ from asrkit._core.storage.outputs import OutputGuard
 from asrkit._core.storage.suffixes import require_suffix
 from asrkit.errors import UsageError
 from asrkit.output.destination import OutputFolder, names_folder, open_output, write_text
+from asrkit.output.elan import eaf
 from asrkit.output.lines import ctm_lines, json_line, text_lines, trn_lines
 from asrkit.output.subtitles import srt, vtt
 from asrkit.output.table import csv_lines
@@ -24,13 +25,15 @@ FORMATS = {
     "trn": ".trn",
     "csv": ".csv",
     "textgrid": ".TextGrid",
+    "eaf": ".eaf",
     "srt": ".srt",
     "vtt": ".vtt",
 }
 """The name of each format, with its usual suffix."""
 
 _OTHER_SUFFIXES = {"text": (".lab",), "json": (".json", ".ndjson"), "ctm": (".txt",), "trn": (".txt",)}
-_DOCUMENTS = {"textgrid": textgrid, "srt": srt, "vtt": vtt}
+_WITH_TIERS, _SUBTITLES = {"textgrid": textgrid, "eaf": eaf}, {"srt": srt, "vtt": vtt}
+_DOCUMENTS = (*_WITH_TIERS, *_SUBTITLES)
 """The formats in which a file holds one recording."""
 
 
@@ -63,6 +66,7 @@ def write_transcripts(
     *,
     overwrite: bool = False,
     recordings: Collection[str] = (),
+    doubts: bool = False,
 ) -> None:
     """Write the results of recognition or alignment to a file, a folder or standard output.
 
@@ -74,10 +78,10 @@ def write_transcripts(
     ----------
     transcripts : iterable of Transcript
         The results. Only JSON shows the partial results of a stream.
-    format : {"text", "json", "ctm", "trn", "csv", "textgrid", "srt", "vtt"}
+    format : {"text", "json", "ctm", "trn", "csv", "textgrid", "eaf", "srt", "vtt"}
         The format. The suffix of `output` must not name another.
     output : str, Path or None
-        A file, or a folder for TextGrids or subtitles. None and "-" are standard output.
+        A file, or a folder for TextGrids, ELAN documents or subtitles. None and "-" are standard output.
     several : bool
         Whether there may be several utterances. If so, lines of text begin with ids, and TextGrids and
         subtitles go into the folder `output`, unless it has their suffix.
@@ -89,6 +93,8 @@ def write_transcripts(
         Whether to replace a file that people may have corrected: a TextGrid, or subtitles beside their recording.
     recordings : collection of str
         The `source` of each transcript to come, if known, so that the files of a folder can be checked first.
+    doubts : bool
+        Whether a TextGrid or an ELAN document gets a tier of the stretches that are most likely to be wrong.
 
     Examples
     --------
@@ -106,6 +112,8 @@ def write_transcripts(
         raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
     if phones and format not in ("ctm", "csv"):
         raise UsageError("--phones applies only to the formats ctm and csv. JSON and TextGrids always have phones.")
+    if doubts and format not in _WITH_TIERS:
+        raise UsageError("--doubts adds a tier, so it applies only to the formats textgrid and eaf.")
     if isinstance(transcripts, Sequence):
         recordings = [transcript.source for transcript in transcripts]
     path = None if output is None or str(output) == "-" else Path(output)
@@ -116,11 +124,13 @@ def write_transcripts(
         folder = OutputFolder(output, FORMATS[format], guard, recordings)
         for recording in _by_recording(wanted):
             with open_output(folder.file_for(recording[0].source)) as file:
-                write_text(file, _DOCUMENTS[format](recording))
+                write_text(file, _document(recording, format, doubts))
         return
     if output and path:
         if names_folder(output):
-            raise UsageError(f"A folder takes --format textgrid, srt or vtt, and {format} goes in one file.", output)
+            raise UsageError(
+                f"A folder takes --format textgrid, eaf, srt or vtt, and {format} goes in one file.", output
+            )
         guard.check(path)
         require_suffix(path, _suffixes(format), format)
     _require_one_recording(recordings, format)
@@ -129,7 +139,7 @@ def write_transcripts(
         log.warning(f"There are no results, so {path} stays as it was.")
         return
     with open_output(path) as file:
-        for text in _texts(chain(first, wanted), format, several, phones):
+        for text in _texts(chain(first, wanted), format, several, phones, doubts):
             write_text(file, text)
 
 
@@ -137,7 +147,7 @@ def _suffixes(format: str) -> tuple[str, ...]:
     return FORMATS[format], *_OTHER_SUFFIXES.get(format, ())
 
 
-def _texts(transcripts: Iterable[Transcript], format: str, several: bool, phones: bool) -> Iterable[str]:
+def _texts(transcripts: Iterable[Transcript], format: str, several: bool, phones: bool, doubts: bool) -> Iterable[str]:
     match format:
         case "text":
             return (text_lines(transcript, several) for transcript in transcripts)
@@ -154,7 +164,11 @@ def _texts(transcripts: Iterable[Transcript], format: str, several: bool, phones
     for transcript in transcripts:
         recording.append(replace(transcript, lattice=None))
         _require_one_recording({recording[0].source, transcript.source}, format)
-    return [_DOCUMENTS[format](recording)] if recording else []
+    return [_document(recording, format, doubts)] if recording else []
+
+
+def _document(recording: Sequence[Transcript], format: str, doubts: bool) -> str:
+    return _WITH_TIERS[format](recording, doubts) if format in _WITH_TIERS else _SUBTITLES[format](recording)
 
 
 def _by_recording(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:

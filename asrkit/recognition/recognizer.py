@@ -1,7 +1,7 @@
 """A model, ready to recognise, align and spot keywords."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -11,16 +11,19 @@ from typing import Self
 import numpy as np
 
 from asrkit._core.parallel import workers
+from asrkit.alignment.dictionary import Dictionary
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError, UsageError, require
 from asrkit.features import Frames
 from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
-from asrkit.lexicon import Entry, Lexicon, read_lexicon
+from asrkit.language.g2p.spelling_table import SpellingTable
+from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
 from asrkit.recognition.decoders import build_decoder, with_added_words
 from asrkit.recognition.engine import Engine
 from asrkit.recognition.keywords import Keywords
 from asrkit.recognition.passes import Passes
+from asrkit.recognition.phone_loop import phone_loop as as_phone_loop
 from asrkit.recognition.recordings import Job, run_corpus, run_one
 from asrkit.recognition.sources import Audio, source_of
 from asrkit.recognition.stream import Stream
@@ -41,6 +44,11 @@ def load(
     grammar: GrammarLike = None,
     reject: bool = True,
     beams: Beams | None = None,
+    spelling: SpellingTable | str | Path | None = None,
+    phone_map: Mapping[str, str | Sequence[str]] | str | Path | None = None,
+    language: str | None = None,
+    phone_loop: bool = False,
+    encoding: str = "utf-8",
 ) -> "Recognizer":
     """Make a recognizer, with which to transcribe, align and spot keywords.
 
@@ -50,7 +58,8 @@ def load(
         A model, its folder, or the name of a ready model: "english" or "english-fast". By default it is what the
         environment variable ASRKIT_MODEL names, or else the bundled English model.
     lexicon : Lexicon or path, optional
-        Replaces the model's lexicon.
+        In alignment its entries go first, and other words keep the model's. In recognition it replaces the model's
+        lexicon. IPA is mapped to the model's nearest phones.
     lm : LanguageModel or path, optional
         An ARPA model that replaces the model's language model.
     grammar : Grammar, path or list of str, optional
@@ -59,6 +68,16 @@ def load(
         Whether speech outside the grammar gives no words. Otherwise it gives the closest phrase.
     beams : Beams, optional
         How widely to search. By default that suits the model.
+    spelling : SpellingTable or path, optional
+        In alignment, a table from spelling to phones pronounces all the words that `lexicon` lacks.
+    phone_map : mapping or path, optional
+        The model's phones for some symbols of `lexicon` or `spelling`, such as {"ɾ": "R"}, in place of the nearest.
+    language : str, optional
+        A code such as "it", in which numbers are read out. By default it is the model's, or none with `spelling`.
+    phone_loop : bool
+        Whether to recognise phones, with no word list.
+    encoding : str
+        The encoding of the files `lexicon`, `spelling` and `phone_map`, unless they have a byte-order mark.
 
     Returns
     -------
@@ -70,11 +89,19 @@ def load(
     'it was raining when we left the house this morning'
     """
     model = model if isinstance(model, Model) else Model.load(model)
-    if lexicon is not None:
-        model = model.with_lexicon(lexicon if isinstance(lexicon, Lexicon) else read_lexicon(lexicon))
+    if phone_map is not None and lexicon is None and spelling is None:
+        raise UsageError("A phone map applies only to a lexicon or a spelling table.")
+    if phone_loop and any(each is not None for each in (lexicon, spelling, lm, grammar)):
+        raise UsageError("A phone loop has no words, so it takes no lexicon, language model or grammar.")
     if lm is not None:
         model = replace(model, language_model=lm if isinstance(lm, LanguageModel) else read_arpa(lm))
-    return Recognizer(model, grammar, reject, beams)
+    dictionary = Dictionary.of(model, lexicon, spelling, phone_map, language, encoding)
+    model = replace(model, language=language) if language else model
+    if dictionary.own and dictionary.own.lexicon:
+        model = model.with_lexicon(dictionary.own.in_model_phones())
+    recognizer = Recognizer(as_phone_loop(model) if phone_loop else model, grammar, reject, beams)
+    recognizer._dictionary = dictionary
+    return recognizer
 
 
 class Recognizer:
@@ -95,6 +122,7 @@ class Recognizer:
         self.reject, self.beams = reject, beams or Beams.of_width(model.acoustic.beam)
         self._engine = Engine(model)
         self._extended_decoder: Decoder | None = None
+        self._dictionary = Dictionary(model)
         self.set_grammar(grammar)
 
     def __repr__(self) -> str:
@@ -139,6 +167,7 @@ class Recognizer:
         if not (entries := [Entry(word, names)] if names else self.model.pronounce(word)):
             raise AsrkitError(f"No pronunciation was found for {word!r}. Give its phones.")
         self.model, self._extended_decoder = self.model.with_words(entries), None
+        self._dictionary = replace(self._dictionary, model=self._dictionary.model.with_words(entries))
         self.set_grammar(self.grammar)
 
     def transcribe(self, audio: Audio, sample_rate: int | None = None) -> Transcript:
@@ -234,7 +263,7 @@ class Recognizer:
         """
         return Stream(self.transcriber, sample_rate, pause)
 
-    def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Transcript:
+    def align(self, audio: Audio, text: str, sample_rate: int | None = None, pronunciation: bool = False) -> Transcript:
         """Find when each word of a known text is spoken (forced alignment).
 
         Parameters
@@ -243,6 +272,8 @@ class Recognizer:
             As for `transcribe`.
         text : str
             The text itself, as people write it. It need not match the speech exactly.
+        pronunciation : bool
+            Whether to give each phone and word the probability that it was pronounced as the lexicon has it.
 
         Returns
         -------
@@ -257,11 +288,11 @@ class Recognizer:
         """
         require(isinstance(text, str), "Give the text itself, as a string.")
         with workers():
-            return run_one(self._aligner, replace(source_of(audio, sample_rate), text=text))
+            return run_one(self._aligner(pronunciation), replace(source_of(audio, sample_rate), text=text))
 
-    def align_corpus(self, corpus: Iterable[Utterance]) -> Results:
+    def align_corpus(self, corpus: Iterable[Utterance], pronunciation: bool = False) -> Results:
         """Align each utterance with its `text`, on all cores. Yields a Transcript or a Problem for each."""
-        return run_corpus(self._aligner, _listed(corpus), "Aligning")
+        return run_corpus(self._aligner(pronunciation), _listed(corpus), "Aligning")
 
     def spot(
         self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0
@@ -305,11 +336,10 @@ class Recognizer:
         self._extended_decoder = self._extended_decoder or with_added_words(self._engine.decoder, self.model)
         return self._extended_decoder
 
-    @property
-    def _aligner(self) -> Job:
+    def _aligner(self, pronunciation: bool) -> Job:
         from asrkit.alignment.aligner import Aligner
 
-        return Aligner(self.model.for_alignment)
+        return Aligner(replace(self._dictionary, model=self._dictionary.model.for_alignment), pronunciation)
 
     def _transcriber(self, decoder: Decoder) -> Transcriber:
         return Transcriber(Passes.of(self.model, decoder, self.beams), self.model.calibration)

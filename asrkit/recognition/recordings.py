@@ -36,6 +36,10 @@ class Job(Protocol):
     def separates_channels(self) -> bool:
         """Whether channels with different speech are handled one by one, and not mixed."""
 
+    @property
+    def needs_spectra(self) -> bool:
+        """Whether segments are to keep their short-time spectra."""
+
     def short(self, sources: list[Source], segments: list[Segment]) -> Iterable[Result]:
         """Handle recordings of one speaker that are one segment each."""
 
@@ -89,7 +93,7 @@ def _run_speaker(job: Job, sources: Sequence[Source]) -> list[Result]:
                 heard = replace(source, channel=channel) if channel else source
                 excerpts = cut_at_pauses(heard.blocks(front_end.sample_rate), front_end)
                 if len(opening := list(islice(excerpts, 2))) == 1:
-                    segment = Segment.of(opening[0], front_end)
+                    segment = Segment.of(opening[0], front_end, job.needs_spectra)
                     pools.setdefault(channel, []).append((number, heard, segment))
                 else:
                     results[number].append(job.long(heard, chain(opening, excerpts)))

@@ -10,6 +10,7 @@ import numpy as np
 from asrkit.features import Frames, FrontEnd
 from asrkit.features.gain_control import levelled
 from asrkit.features.non_speech import NoiseDetector
+from asrkit.features.short_time import short_time_spectra
 from asrkit.features.voice_activity import moving_average
 
 WHOLE_SECONDS, WHOLE_SECONDS_WITH_ATTENTION = 40.0, 29.0
@@ -33,18 +34,20 @@ class Segment:
     end: float
     frames: Frames
     noises: NoiseDetector
+    spectra: np.ndarray | None = None
+    """The short-time spectra from `start` on, if they were asked for."""
 
     @classmethod
-    def of(cls, audio: Excerpt, front_end: FrontEnd) -> Self:
+    def of(cls, audio: Excerpt, front_end: FrontEnd, with_spectra: bool = False) -> Self:
         """Run the front end on the audio, without the digital silence at its ends."""
         (first, samples), rate = audio, front_end.sample_rate
         changes = np.flatnonzero(samples[1:] != samples[:-1])
         begin, end = (changes[0] + 1, changes[-1] + 1) if len(changes) else (len(samples), len(samples))
         activity = levelled(samples[begin:end], rate)
         frames = Frames.of_activity(activity, front_end) if activity.may_be_speech() else Frames.none(front_end)
-        return cls(
-            float(first + max(begin - 1, 0)) / rate, (first + len(samples)) / rate, frames, NoiseDetector.of(activity)
-        )
+        span = float(first + max(begin - 1, 0)) / rate, (first + len(samples)) / rate
+        spectra = short_time_spectra(samples[begin:end], rate) if with_spectra else None
+        return cls(*span, frames, NoiseDetector.of(activity), spectra)
 
 
 def cut_at_pauses(blocks: Iterable[np.ndarray], front_end: FrontEnd) -> Iterator[Excerpt]:

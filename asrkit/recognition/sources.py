@@ -25,6 +25,7 @@ class Samples:
     channel: int | None = None
     id = recording = speaker = channel_label = ""
     start = 0.0
+    path = annotation = None
 
     def blocks(self, sample_rate: int) -> Iterator[np.ndarray]:
         samples = as_samples(self.samples, self.sample_rate, sample_rate, self.channel)
@@ -64,4 +65,6 @@ def transcript_of(source: Source, seconds: float) -> Transcript:
         source.speaker,
         channel=source.channel,
         channel_label=source.channel_label,
+        audio=source.path,
+        annotation=source.annotation,
     )

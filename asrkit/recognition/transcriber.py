@@ -33,6 +33,7 @@ class Transcriber:
     keep_lattices: bool = True
 
     separates_channels = True
+    needs_spectra = False
 
     @property
     def acoustic(self) -> AcousticModel:

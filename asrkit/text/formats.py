@@ -8,6 +8,7 @@ import re
 
 # The formats that some reader in asrkit understands. The others are named only to be refused.
 SUBRIP, WEBVTT, TEXTGRID = "SubRip subtitles", "WebVTT subtitles", "a Praat TextGrid"
+ELAN = "an ELAN document"
 JSON, JSON_LINES, CTM, STM, TIMED_LABELS = "JSON", "JSON Lines", "a CTM file", "an STM file", "a list of timed labels"
 
 _SAMPLE_LENGTH = 20_000
@@ -35,7 +36,7 @@ _BINARY_SIGNATURES = {
 _SIGNATURES = {
     WEBVTT: r"\AWEBVTT(?!\S)",
     "ASS subtitles": r"\A\[(?i:Script Info)\]|^Dialogue: *+(?:Marked=)?\d++,\d:\d\d",
-    "an ELAN document": r"\A(?=<)(?s:.*?)<ANNOTATION_DOCUMENT\b",
+    ELAN: r"\A(?=<)(?s:.*?)<ANNOTATION_DOCUMENT\b",
     "an HTML page": r"\A(?=<)(?is:.*?<(?:!DOCTYPE html|html[\s>])|<(p|div|body|h1)>.*</\1>)",
     "an XML document": r"""\A<(?:\?xml|!DOCTYPE|!--|[\w:.-]++\s++[\w:.-]++=["']|(?!s>)(\w++)>\s*+<(?s:.*)>\s*+</\1>)""",
     TEXTGRID: r'\A(?:File type *+= *+)?"ooTextFile',

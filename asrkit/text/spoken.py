@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from asrkit.text import numerals
 from asrkit.text.alternatives import best_combinations
-from asrkit.text.non_speech import without_tags
+from asrkit.text.non_speech import without_speakers, without_tags
 from asrkit.text.punctuation import Known, known_form, split_words
 from asrkit.text.vocabulary import trim
 
@@ -56,12 +56,15 @@ def spoken_forms(text: str, known: Known, language: str | None = "en") -> list[T
     >>> [token.readings[0] for token in spoken_forms("(lacht) 21", (), "de")]
     [(), ('einundzwanzig',)]
     """
-    written = text.split()
-    is_known = [token in known and token.lower() not in ("<s>", "</s>") for token in written]
-    tokens = [
-        token if keep else _tidy(speech)
-        for token, speech, keep in zip(written, without_tags(text).split(), is_known, strict=True)
+    written, speech = text.split(), without_tags(without_speakers(text)).split()
+    # The lexicon may have a whole tag, such as [noise]. A word inside a tag, as in [a door slams], is never speech.
+    is_known = [
+        token in known
+        and token.lower() not in ("<s>", "</s>")
+        and (token == left or token[-1] == ":" or without_tags(token) != token)
+        for token, left in zip(written, speech, strict=True)
     ]
+    tokens = [token if keep else _tidy(left) for token, left, keep in zip(written, speech, is_known, strict=True)]
     if numerals.base_language(language) == "en":
         readings = _english(tokens, is_known, known)
     else:

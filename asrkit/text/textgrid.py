@@ -8,36 +8,21 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from asrkit.errors import AsrkitError
+from asrkit.text.annotation import Interval, PointTier, Tier
 from asrkit.text.files import read_text
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"]++|"")*+)"|![^\n]*|(?P<number>[-+.]*+\d[^\s"]*)|[^\s"=]+')
 
 
-class Interval(NamedTuple):
-    """A labelled span of a recording, in seconds."""
-
-    start: float
-    end: float
-    label: str
-
-
-class Tier(NamedTuple):
-    """An interval tier, with only those intervals that have a label."""
-
-    name: str
-    intervals: list[Interval]
-
-
 def read_textgrid(path: str | Path, encoding: str = "utf-8") -> list[Tier]:
     """Read the interval tiers of a TextGrid file. Point tiers are passed over."""
-    return parse_textgrid(read_text(path, encoding), path)
+    return [tier for tier in parse_textgrid(read_text(path, encoding), path) if not isinstance(tier, PointTier)]
 
 
 def parse_textgrid(text: str, path: str | Path) -> list[Tier]:
-    """Parse the text of a TextGrid. The path is for error messages."""
+    """Parse all the tiers in the text of a TextGrid. The path is for error messages."""
     values = _Values(text, path)
     if not values.string().startswith("ooTextFile") or values.string() != "TextGrid":
         raise AsrkitError("This is not a TextGrid in Praat's text format.", path)
@@ -49,8 +34,8 @@ def parse_textgrid(text: str, path: str | Path) -> list[Tier]:
             intervals = [Interval(*values.span(), values.string()) for _ in values.counted()]
             tiers.append(Tier(name.strip(), [each for each in intervals if each.label.strip()]))
         else:
-            for _ in values.counted():
-                values.number(), values.string()
+            points = [(values.number(), values.string()) for _ in values.counted()]
+            tiers.append(PointTier(name.strip(), [Interval(time, time, label) for time, label in points]))
     values.finish()
     return tiers
 

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asrkit._core.parallel import parallel_map, workers
-from asrkit._core.progress import log
+from asrkit._core.progress import log, some
 from asrkit._core.storage import digest
 from asrkit.corpus import Problem
 from asrkit.errors import UsageError
 from asrkit.features import FrontEnd, Normaliser
 from asrkit.features.protocol import check_front_end
 from asrkit.language import LanguageModel, estimate, read_arpa
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Lexicon, read_lexicon
 from asrkit.model import Model
 from asrkit.model_format import PARTS
 from asrkit.training import stages, tuning
 from asrkit.training.baum_welch import Schedule, baum_welch
+from asrkit.training.bootstrap import first_utterances
 from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.data.preparation import (
     CorpusLike,
@@ -74,11 +76,12 @@ RECIPE = (
     Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True, copies_under_hours=15),
 )
 STAGES = tuple(stage.name for stage in RECIPE)
+_SECONDS_FOR_FIRST_MODEL = 1200
 
 
 def train(
     corpus: CorpusLike,
-    lexicon: Lexicon | str | Path | None = None,
+    lexicon: Lexicon | SpellingTable | str | Path | None = None,
     lm: LanguageModel | str | Path | None = None,
     *,
     until: str = "mmi",
@@ -105,6 +108,8 @@ def train(
         lm = read_arpa(lm) if isinstance(lm, str | Path) else lm
         transcribed = TranscribedCorpus.of(corpus)
         blank = blank_model(transcribed, lexicon, lm, language, front_end, states_per_phone)
+        if transcribed.long:
+            transcribed = transcribed.cut_by(_first_model(blank, transcribed, folder / "speech" / "first"))
         prepared = prepare(blank, transcribed, folder, hold_out=True)
         plan, usual = _plan(until, prepared), Size.for_frames(prepared.frame_count)
         size = Size(states or usual.states, gaussians or usual.gaussians)
@@ -133,6 +138,17 @@ def train(
                 checkpoints.save(stage.name, model)
         report_skipped(prepared.problems + failures)
     return model
+
+
+def _first_model(blank: Model, transcribed: TranscribedCorpus, folder: Path) -> Model:
+    """Train monophones to cut long recordings with, on the short utterances and, if those are few, on first cuts."""
+    long, seconds = transcribed.long, transcribed.lengths.seconds
+    log.info(f"Training a first model, to cut up {some([each.id for each in long], 'long recording')}")
+    short = sum(seconds.values()) - sum(seconds[each.id] for each in long)
+    pieces, problems = first_utterances(blank, long, _SECONDS_FOR_FIRST_MODEL - short)
+    prepared = prepare(blank, transcribed.with_pieces(pieces, problems), folder, hold_out=False)
+    model = _with_normaliser(prepared.model, prepared.shards)
+    return stages.monophones(model, TrainingSpeech(prepared.shards), Size.for_frames(prepared.frame_count))
 
 
 def _plan(until: str, prepared: PreparedCorpus) -> list[Stage]:

@@ -1,7 +1,11 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
-from asrkit import AsrkitError
+from asrkit import AsrkitError, load
+from asrkit.alignment import aligner
+from asrkit.lexicon import Entry, Lexicon
 from tests.toys import RATE, WORDS, speak
 
 
@@ -78,3 +82,45 @@ def test_failures_say_why(recognizer, rng):
         recognizer.align(np.zeros(RATE), "kim", RATE)
     with pytest.raises(AsrkitError, match="not heard"):
         recognizer.align(speak(["ku"], rng)[0], "sasimisasimisasimisasimisasimi", RATE)
+
+
+def test_words_do_not_reach_into_pauses_and_boundaries_leave_the_grid(recognizer, rng):
+    said = rng.choice(["mask", "sumi", "asu"], 30).tolist()
+    samples, spans = speak(said, rng)
+    found = times(recognizer.align(samples, " ".join(said), RATE))
+    assert np.abs(np.median(found - spans, axis=0)).max() < 0.01
+    assert np.mean(np.abs(found * 100 - np.rint(found * 100)) > 0.05) > 0.5
+
+
+@pytest.mark.parametrize("tag", ["[laughs]", "{LG}", "<noise>", "(laughs)", "((coughs))", "xxx", "[a mask slams]"])
+def test_a_tag_takes_the_sound_that_it_stands_for(recognizer, rng, tag):
+    samples, spans = speak(["kim", "usiukisa", "mask"], rng)
+    result = recognizer.align(samples, f"kim {tag} mask", RATE)
+    assert result.text == f"kim {tag} mask" and result.gaps == ()
+    assert not any(word.phones or word.is_speech for word in result.words[1:-1])
+    found = times(result)
+    np.testing.assert_allclose([found[0], (found[1, 0], found[-2, 1]), found[-1]], spans, atol=0.06)
+
+
+def test_a_recording_fails_if_most_of_it_and_of_its_text_is_left_over(recognizer, rng):
+    samples, _ = speak(["kim", "mask", "sumi", *["usiuk", "kukus"] * 5], rng)
+    with pytest.raises(AsrkitError, match="only 3 of 15 words were heard"):
+        recognizer.align(samples, "kim mask sumi" + " amama" * 12, RATE)
+
+
+def test_a_badly_matched_model_does_not_skip_the_text(recognizer, rng, monkeypatch):
+    monkeypatch.setattr(aligner, "UNADAPTED_GAP_COST", aligner.ADAPTED_GAP_COST)  # so that adaptation cannot help
+    said = rng.choice(WORDS[:3], 35).tolist()
+    samples, spans = speak(said, rng, pitch=1.18)
+    middles, (starts, ends) = times(recognizer.align(samples, " ".join(said), RATE)).mean(axis=1), np.transpose(spans)
+    assert ((starts < middles) & (middles < ends)).all()
+    monkeypatch.setattr(aligner, "MISMATCHED_GAP_COSTS", (aligner.ADAPTED_GAP_COST,) * 2)
+    with pytest.raises(AsrkitError, match="heard"):
+        recognizer.align(samples, " ".join(said), RATE)
+
+
+def test_a_large_lexicon_in_ipa_guesses_the_words_that_it_lacks(toy_model, rng):
+    ipa = dict(zip("аиумск", "ɑɪʊɱʃq", strict=True))
+    entries = [Entry("".join(letters), tuple(map(ipa.get, letters))) for letters in product(ipa, repeat=3)]
+    result = load(toy_model, lexicon=Lexicon.from_entries(entries)).align(speak(["mask"], rng)[0], "маск", RATE)
+    assert [phone.phone for phone in result.words[0].phones] == ["ɱ", "ɑ", "ʃ", "q"]

@@ -34,15 +34,15 @@ def test_a_sound_corpus(tmp_path):
     ]
 
 
-def test_spans_past_the_end_and_what_training_would_skip(tmp_path):
+def test_a_span_past_the_end_is_a_problem_but_a_long_recording_is_none(tmp_path):
     record(tmp_path / "a.wav", None, 2)
     record(tmp_path / "long.wav", None, 181, 8000)
     rows = "near,a.wav,1,2.4,go\nfar,a.wav,1,2.6,go\nlong,long.wav,,,go\npart,long.wav,2,181,go"
     (tmp_path / "m.csv").write_text(f"id,audio,start,end,text\n{rows}")
     result = check(tmp_path / "m.csv")
-    count, far, long = result.stdout.splitlines()[-3:]
-    assert result.exit_code == 1 and count == "problems: 2"
-    assert far.startswith("  far:") and "recording ends at 2.00 s" in far and "training skips" in long
+    count, far = result.stdout.splitlines()[-2:]
+    assert result.exit_code == 1 and count == "problems: 1"
+    assert far.startswith("  far:") and "recording ends at 2.00 s" in far
 
 
 def test_an_option_that_does_not_apply_is_a_wrong_call(tmp_path):

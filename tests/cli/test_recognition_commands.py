@@ -101,9 +101,9 @@ def test_a_wrong_path_is_named_and_spares_the_output(run, tmp_path):
 
 
 def test_phones_that_the_model_lacks_are_one_summary(run, tmp_path):
-    (tmp_path / "lexicon").write_text("kim k i m\nbox b x\nxi x i")
+    (tmp_path / "lexicon").write_text("kim k i m\nbox Q X\nxi X i")
     (line,) = (line for line in run("align", ONE, "--lexicon", "lexicon").stderr.splitlines() if "lacks" in line)
-    assert "2 pronunciations" in line and line.endswith(": b x")
+    assert "2 pronunciations" in line and line.endswith(": Q X")
 
 
 def test_train_info_and_adapt(run, said, tmp_path):

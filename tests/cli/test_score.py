@@ -83,7 +83,7 @@ def test_plain_text(score):
     [
         ("go left", "--no-ids"),
         ("a 1 ann 0.0 1.0 go\na 1 ann 1.0 2.0 on\na 1 ann", "hyp:3: An STM line"),
-        ('<?xml version="1.0"?>\n<ANNOTATION_DOCUMENT>', "hyp: This is an ELAN document"),
+        ('<?xml version="1.0"?>\n<ANNOTATION_DOCUMENT>', "hyp:2: This ELAN document is damaged"),
         ("a go\na left", "hyp:2: The id 'a'"),
         ("go (a)\nno (b)\nlost", "hyp:3: A TRN line"),
         ("a 1 0.1 0.1 go\na 1 0.2 0.1 on\na 1 0.3", "hyp:3: A CTM line"),

@@ -175,8 +175,8 @@ def test_a_transcript_is_read_as_what_it_is(make, suffix, text):
     assert summary(read_corpus(folder)) == summary(read_inputs([folder / "a.wav"])) == [("a", "a", "Go left & 42 7")]
 
 
-@pytest.mark.parametrize("name", ["a.txt", "a.eaf"])
+@pytest.mark.parametrize("name", ["a.txt", "a.cha"])
 def test_a_transcript_in_another_format_is_refused_by_name(make, name):
-    folder = make({"a.wav": None, name: '<?xml version="1.0"?>\n<ANNOTATION_DOCUMENT>'})
-    with pytest.raises(AsrkitError, match=f"{name}: This is an ELAN document"):
+    folder = make({"a.wav": None, name: "@UTF8\n@Begin\n"})
+    with pytest.raises(AsrkitError, match=f"{name}: This is a CHAT transcript"):
         read_inputs([folder / "a.wav"])

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from urllib.parse import unquote
 
 import numpy as np
@@ -14,7 +15,7 @@ from asrkit.corpus import Problem, Utterance
 from asrkit.output import doubts as limits
 from asrkit.output.doubts import Doubts
 from asrkit.output.report import write_report
-from asrkit.transcript import Transcript, Word
+from asrkit.transcript import Phone, Transcript, Word
 
 MARKUP = '</script><img src="x">&amp;$lines'
 TONES = {"low": 300, MARKUP: 1000, "high": 2500}
@@ -49,8 +50,11 @@ def tones(tmp_path):
     times = np.arange(11025) / 22050
     sound = np.concatenate([np.zeros(220500), *(0.3 * np.sin(2 * np.pi * hz * times) for hz in TONES.values())])
     soundfile.write(tmp_path / "tones.wav", np.column_stack([0 * sound, sound]), 22050)
-    words = (Word(word, 10 + n / 2, 10.5 + n / 2, score=-9 if n == 1 else -1) for n, word in enumerate(TONES))
-    return Utterance(MARKUP, tmp_path / "tones.wav", "", start=9, channel=2), Transcript(MARKUP, tuple(words), 9)
+    words = [Word(word, 10 + n / 2, 10.5 + n / 2, score=-9 if n == 1 else -1) for n, word in enumerate(TONES)]
+    words[2] = replace(words[2], phones=(Phone("h", 11, 11.25), Phone("aɪ", 11.25, 11.5, heard="<b>")))
+    return Utterance(MARKUP, tmp_path / "tones.wav", "", start=9, channel=2), Transcript(
+        MARKUP, tuple(words), 9, speaker="<Ann>"
+    )
 
 
 def page_of(utterances, results, folder):
@@ -61,7 +65,7 @@ def page_of(utterances, results, folder):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_click_plays_the_word_and_markup_stays_text(tones, tmp_path):
+def test_a_click_plays_the_word_or_phone_and_markup_stays_text(tones, tmp_path):
     page = page_of([tones[0]], [tones[1], Problem(MARKUP, MARKUP)], tmp_path)
     (tmp_path / "clicked.html").write_text(page + CLICKER, encoding="utf-8")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
@@ -70,11 +74,11 @@ def test_a_click_plays_the_word_and_markup_stays_text(tones, tmp_path):
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
     run = subprocess.run([*command, (tmp_path / "clicked.html").as_uri()], capture_output=True, timeout=60)
     found = json.loads(unquote(re.search(rb"FOUND (\S+)", run.stderr)[1]))
-    assert [word for word, *_ in found["played"]] == list(TONES)
+    assert [word for word, *_ in found["played"]] == [*TONES, "h", "aɪ→<b>"]
     for word, length, *pitches in found["played"]:
-        assert length == pytest.approx(8000, abs=2)
-        assert pitches == pytest.approx([TONES[word]] * 2, abs=60)
-    assert found["images"] == 0 and f"{MARKUP}: {MARKUP}" in found["text"]
+        assert length == pytest.approx(8000 if word in TONES else 4000, abs=2)
+        assert pitches == pytest.approx([TONES.get(word, TONES["high"])] * 2, abs=60)
+    assert found["images"] == 0 and f"{MARKUP}: {MARKUP}" in found["text"] and "<Ann>" in found["text"]
 
 
 def test_the_page_needs_nothing_else(tones, tmp_path):

@@ -191,7 +191,7 @@ def test_textgrid_tiers(tmp_path):
 @pytest.mark.skipif(not shutil.which("praat"), reason="needs Praat")
 @pytest.mark.parametrize(
     ("transcript", "labels"),
-    [(ALIGNED, ["", '"Shé"', "", "", "ʃ", "i", "", "", "speech without text"]), (said("a", ""), [""])],
+    [(ALIGNED, ["", '"Shé"', "", "", "ʃ", "i", "", "", "no", "", "speech without text"]), (said("a", ""), [""])],
 )
 def test_praat_reads_the_textgrid(tmp_path, transcript, labels):
     write_transcripts([transcript], "textgrid", tmp_path / "a.TextGrid", False)

@@ -155,3 +155,18 @@ def test_every_token_is_kept_and_can_be_read(text, language):
     assert [token.written for token in tokens] == text.split()
     assert all(1 <= len(token.readings) <= MAX_READINGS for token in tokens)
     assert all(word.split() == [word] for token in tokens for words in token.readings for word in words)
+
+
+@pytest.mark.parametrize(
+    ("text", "spoken"),
+    [
+        ("ANN: go on. DR. LEE: no", "go on no"),
+        ("Ann: go\nSpeaker 2: on", "go on"),
+        ("Note: go on", "Note go on"),
+        ("he told the BBC: go", "he told the BBC go"),
+        ("HE SAID: GO", "HE SAID GO"),
+        ("go ((phone rings)) xxx. on", "go on"),
+    ],
+)
+def test_speakers_labels_are_not_spoken(text, spoken):
+    assert [word for token in spoken_forms(text, (), None) for word in token.readings[0]] == spoken.split()

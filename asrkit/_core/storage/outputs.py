@@ -33,8 +33,8 @@ class OutputGuard:
         self.overwrite = overwrite
         self._recordings: dict[Path, set[str]] = {}
 
-    def check(self, path: Path) -> None:
-        """Raise an error unless a file may be written at this path."""
+    def check(self, path: Path, is_for_editing: bool = False) -> None:
+        """Raise an error unless a file may be written at this path. One that is for editing needs `overwrite`."""
         if path.is_dir():
             raise AsrkitError("This is a folder, but the output is one file. Give a file's name.", path)
         if path.is_file() and not is_stream(path):
@@ -42,7 +42,8 @@ class OutputGuard:
             if work := self._work_in(path):
                 raise AsrkitError(f"Writing here would overwrite {work}. Choose another name for the output.", path)
         require_writable(path)
-        if not self.overwrite and path.is_file() and any(map(self._may_be_edited, (path, path.resolve()))):
+        is_kept = not self.overwrite and path.is_file()
+        if is_kept and (is_for_editing or any(map(self._may_be_edited, (path, path.resolve())))):
             message = "This file exists, and may have been corrected by hand. To replace it, give --overwrite."
             raise AsrkitError(message, path)
 

@@ -11,6 +11,7 @@ from asrkit.hmm.pruned_forward_backward import state_posteriors
 from asrkit.hmm.state_graph import StateGraph, expand
 from asrkit.hmm.word_graph import word_graph
 from asrkit.lexicon import Entry, Lexicon
+from asrkit.lexicon.phone_map import PhoneMap
 from asrkit.model import Model
 from asrkit.output.plots.alignment import excerpt, within
 from asrkit.output.plots.canvas import RED, Figure, plain, window
@@ -50,7 +51,7 @@ def plot_trellis(
     -------
     matplotlib.figure.Figure
     """
-    words = within(transcript.words, *window(transcript.start, transcript.end, start, end))
+    words = [w for w in within(transcript.words, *window(transcript.start, transcript.end, start, end)) if w.is_speech]
     if not words or not all(word.phones for word in words):
         raise AsrkitError("A trellis needs aligned words, and there are none between the start and the end.")
     model = recognizer.model.for_alignment
@@ -95,7 +96,9 @@ def _trellis(
     model: Model, words: Sequence[Word], features: np.ndarray, scale: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The best path's nodes as a chain: their contexts, the one at each frame, and their occupancies."""
-    entries = (Entry(str(number), tuple(p.phone for p in word.phones or ())) for number, word in enumerate(words))
+    own = PhoneMap(model.phones.names)  # The words may have the symbols of a user's lexicon.
+    said = (tuple(each for phone in word.phones or () for each in own[phone.phone]) for word in words)
+    entries = (Entry(str(number), phones) for number, phones in enumerate(said))
     lexicon = model.phones.bind(Lexicon.from_entries(entries))
     tokens = [[[lexicon.variants(str(number))]] for number in range(len(words))]
     graph = expand(word_graph([tokens]), lexicon, model.phones)

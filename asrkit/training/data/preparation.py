@@ -1,6 +1,6 @@
 """From a corpus to shards of speech on disk, for a new model or for one that exists."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,17 +8,21 @@ import numpy as np
 
 from asrkit._core.progress import log
 from asrkit.acoustic_model import AcousticModel
+from asrkit.alignment.dictionary import Dictionary
 from asrkit.corpus import Corpus, Problem, Utterance, read_corpus
+from asrkit.corpus.utterance import MAX_TRAINING_SECONDS
 from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc, Projection
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.language import LanguageModel, estimate
 from asrkit.language.g2p.joint_sequence import PronunciationModel
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
 from asrkit.text import Vocabulary
 from asrkit.training.data import sharding, transcripts
+from asrkit.training.data.long_recordings import cut_by_alignment
 from asrkit.training.data.shard import Shard, TrainingUtterance
 
 CorpusLike = Corpus | Iterable[Utterance] | str | Path
@@ -47,7 +51,26 @@ class TranscribedCorpus:
         _need(transcribed.utterances, transcribed.problems)
         return transcribed
 
-    def scripts(self, known: Lexicon | Vocabulary, language: str | None) -> list[transcripts.Script]:
+    @property
+    def long(self) -> list[Utterance]:
+        """The utterances that are too long to train on as they are."""
+        return [each for each in self.utterances if self.lengths.seconds[each.id] > MAX_TRAINING_SECONDS]
+
+    def with_pieces(self, pieces: Sequence[Utterance], problems: Sequence[Problem] = ()) -> "TranscribedCorpus":
+        """Return the corpus with these pieces in place of its long utterances."""
+        seconds = {name: length for name, length in self.lengths.seconds.items() if length <= MAX_TRAINING_SECONDS}
+        utterances = [*(each for each in self.utterances if each.id in seconds), *pieces]
+        seconds |= {each.id: (each.end or 0) - each.start for each in pieces}
+        _need(utterances, [*problems, *self.problems])
+        return TranscribedCorpus(utterances, self.lengths._replace(seconds=seconds), [*self.problems, *problems])
+
+    def cut_by(self, model: Model) -> "TranscribedCorpus":
+        """Return the corpus with its long utterances cut up, by aligning them with a trained model."""
+        if not (long := self.long):
+            return self
+        return self.with_pieces(*cut_by_alignment(Dictionary(model.for_alignment), long))
+
+    def scripts(self, known: Container[str], language: str | None) -> list[transcripts.Script]:
         return [transcripts.script_of(each.text or "", known, language) for each in self.utterances]
 
 
@@ -94,18 +117,23 @@ def _need(usable: Sequence[object], problems: Sequence[Problem]) -> None:
 
 def blank_model(
     transcribed: TranscribedCorpus,
-    lexicon: Lexicon | None,
+    lexicon: Lexicon | SpellingTable | None,
     language_model: LanguageModel | None,
     language: str | None,
     front_end: FrontEnd | None = None,
     states_per_phone: int | None = None,
 ) -> Model:
     """Return a model that has its words and phones, and knows nothing yet about how they sound."""
-    language = language or transcripts.language_of(lexicon or transcripts.written_words(transcribed.utterances))
-    pronouncer = PronunciationModel.train(lexicon) if lexicon else None
-    if lexicon is None:
-        lexicon = transcripts.spelled_lexicon(transcripts.words_in(transcribed.scripts(Vocabulary(()), language)))
-        _need(lexicon.words, [Problem(transcribed.utterances[0].id, "the transcript has no words")])
+    table = SpellingTable.in_lexicon(lexicon) if isinstance(lexicon, Lexicon) else lexicon
+    pronouncer: PronunciationModel | SpellingTable | None = table
+    if isinstance(lexicon, Lexicon) and table is None:
+        language, pronouncer = language or transcripts.language_of(lexicon), PronunciationModel.train(lexicon)
+    else:
+        language = language or transcripts.language_of(transcripts.written_words(transcribed.utterances))
+        words = transcripts.words_in(transcribed.scripts(table or Vocabulary(()), language))
+        lexicon = transcripts.spelled_lexicon(words, table)
+        lack = "the spelling table spells none of its words" if table else "the transcript has no words"
+        _need(lexicon.words, [Problem(transcribed.utterances[0].id, lack)])
     front_end = front_end or Mfcc.default(transcribed.lengths.sample_rate)
     # A phone cannot be shorter than its states, and real ones last as little as 30 or 40 ms.
     fitting = int(np.clip(SHORTEST_PHONE_SECONDS / front_end.frame_seconds, 1, 3))
@@ -118,6 +146,7 @@ def blank_model(
 
 def prepare(model: Model, transcribed: TranscribedCorpus, folder: Path, hold_out: bool) -> PreparedCorpus:
     """Pronounce the transcripts, and write the features of the model's front end into a folder."""
+    transcribed = transcribed.cut_by(model)
     scripts = transcribed.scripts(model.lexicon, model.language)
     unknown = transcripts.commonest_spellings(transcripts.words_in(scripts), lacking_in=model.lexicon)
     model.report_guesses(unknown)

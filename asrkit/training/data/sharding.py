@@ -11,7 +11,6 @@ from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel
 from asrkit.audio import audio_info
 from asrkit.corpus import Problem, Utterance
-from asrkit.corpus.utterance import MAX_TRAINING_SECONDS
 from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
 from asrkit.training.data.shard import Shard, TrainingUtterance, extract
@@ -39,11 +38,6 @@ def audio_lengths(utterances: Sequence[Utterance]) -> AudioLengths:
             problems.append(Problem(utterance.id, str(error)))
             continue
         length = max(0.0, min(utterance.end or duration, duration) - utterance.start)
-        if length > MAX_TRAINING_SECONDS:
-            problems.append(
-                Problem(utterance.id, f"longer than {MAX_TRAINING_SECONDS} s: mark its sentences in a TextGrid")
-            )
-            continue
         seconds[utterance.id] = length
         narrowband += length * (sample_rate < 12000)
     return AudioLengths(seconds, 8000 if narrowband > sum(seconds.values()) / 2 else 16000, problems)

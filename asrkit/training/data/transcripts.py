@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from asrkit.corpus import Problem, Utterance
 from asrkit.language.g2p.letters import spelling
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.text import Vocabulary, fold
 from asrkit.text.spoken import Reading, spoken_forms
@@ -47,9 +48,10 @@ def commonest_spellings(counts: Counter[str], lacking_in: Container[str] = ()) -
     return [word for word in spellings.values() if word not in lacking_in]
 
 
-def spelled_lexicon(counts: Counter[str]) -> Lexicon:
-    """Return a lexicon in which each word's phones are its letters."""
-    return Lexicon.from_entries(Entry(word, spelling(word)) for word in commonest_spellings(counts))
+def spelled_lexicon(counts: Counter[str], table: SpellingTable | None = None) -> Lexicon:
+    """Return a lexicon in which each word's phones are those that the table gives, or else its letters."""
+    entries = (table.guess(word) if table else [Entry(word, spelling(word))] for word in commonest_spellings(counts))
+    return Lexicon.from_entries(entry for own in entries for entry in own)
 
 
 def pronounceable(
