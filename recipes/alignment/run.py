@@ -2,6 +2,8 @@
 
 usage: run.py MODEL DEV_CLEAN [--audio CORPUS --textgrids FOLDER] [--only NAME]...
 
+`--only phones` measures the phone loop against the aligned phones. For that and for the agreement, --utterances N
+takes only the first N of each speaker.
 TEXTGRIDS holds MFA's automatic alignments of utterances in AUDIO, whose speakers MODEL must not have heard.
 """
 
@@ -18,6 +20,7 @@ import soundfile
 from praatio import textgrid
 
 import asrkit
+from asrkit.hmm.phone_set import base_name
 
 RATE = 16000
 
@@ -43,6 +46,9 @@ def agreement(recognizer, arguments):
     for path in arguments.textgrids.rglob("*.TextGrid"):
         theirs[path.stem] = [entry[:2] for entry in textgrid.openTextgrid(path, False).getTier("words").entries]
     utterances = [each for each in asrkit.read_corpus(arguments.audio) if each.id in theirs]
+    utterances = [
+        each for _, own in groupby(utterances, lambda each: each.speaker) for each in list(own)[: arguments.utterances]
+    ]
     ours = {
         each.id: [(word.start, word.end) for word in getattr(each, "words", ())]
         for each in recognizer.align_corpus(utterances)
@@ -111,6 +117,20 @@ def wrong_words(recognizer, arguments):
     )
 
 
+def phone_errors(recognizer, arguments):
+    speakers = groupby(asrkit.read_corpus(arguments.dev_clean), lambda each: each.speaker)
+    utterances = [each for _, spoken in speakers for each in list(spoken)[: arguments.utterances]]
+    said = {
+        result.id: " ".join(base_name(phone.phone) for word in result.words for phone in word.phones)
+        for result in recognizer.align_corpus(utterances)
+    }
+    began = time.process_time()
+    results = list(asrkit.load(recognizer.model, phone_loop=True).transcribe_corpus(utterances))
+    speed = sum(each.end for each in results) / (time.process_time() - began)
+    rate = asrkit.error_rate(said, {each.id: each.text for each in results})
+    print(f"phone loop, {len(utterances)} utterances: {rate}, {speed:.0f} times real time")
+
+
 def dev_400(folder):
     """The first ten utterances of each speaker, and the others."""
     speakers = [list(spoken) for _, spoken in groupby(asrkit.read_corpus(folder), lambda each: each.speaker)]
@@ -118,11 +138,12 @@ def dev_400(folder):
 
 
 def main():
-    measures = {"long": long_recording, "wrong": wrong_words, "agreement": agreement}
+    measures = {"long": long_recording, "wrong": wrong_words, "agreement": agreement, "phones": phone_errors}
     parser = argparse.ArgumentParser(usage=__doc__)
     for name in ("model", "dev_clean", "--audio", "--textgrids"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--only", choices=measures, action="append")
+    parser.add_argument("--utterances", type=int)
     arguments = parser.parse_args()
     with asrkit.workers(1):
         for name in arguments.only or list(measures)[: 3 if arguments.textgrids else 2]:
