@@ -3,6 +3,7 @@ nav:
   - index.md
   - transcribing.md
   - aligning.md
+  - from-mfa.md
   - commands.md
   - grammars.md
   - training.md
