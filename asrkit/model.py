@@ -52,7 +52,7 @@ class Model:
     --------
     >>> model = Model.load()
     >>> model.sample_rate, model.frame_seconds
-    (16000, 0.01)
+    (16000, 0.02)
     >>> model.lexicon.entries("speech")[0].phones
     ('S', 'P', 'IY1', 'CH')
     """

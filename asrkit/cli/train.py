@@ -55,7 +55,5 @@ def train(
     options.only_if(not lexicon, "in place of --lexicon, and not beside it", "--spelling")
     with options.writing_model(output) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes, tiers=tiers)
-        words: Any = (
-            read_spelling_table(spelling, encoding) if spelling else lexicon and read_lexicon(lexicon, encoding)
-        )
+        words = read_spelling_table(spelling, encoding) if spelling else lexicon and read_lexicon(lexicon, encoding)
         train(corpus, words, lm and read_arpa(lm, encoding), work=work, **settings).save(output)

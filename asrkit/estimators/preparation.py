@@ -21,6 +21,7 @@ from asrkit.features.encoders import Encoder
 from asrkit.features.protocol import check_front_end
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.tree import Tree
+from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.language.ngram.generation import with_generated_words
 from asrkit.lattice import Weights
 from asrkit.lattice.calibration import Calibration
@@ -96,7 +97,7 @@ def aligned_speech(
         phones = model.phones if is_own else phones_for(speech, front_end.frame_seconds, states, states_per_phone)
         count = float(np.clip(ENCODED_HOURS * 3600 / prepared.seconds - 1, *ENCODED_COPIES)) if copies else 0
         kept = folder / "checkpoints" / "encoded"
-        if generated_words and not is_own and model.pronouncer is None:
+        if generated_words and not is_own and not isinstance(model.pronouncer, PronunciationModel):
             speech = _with_generated_words(speech, prepared.everything)
         speech = encoded_speech(speech, front_end, phones, count, kept)
         yield speech if is_own or layers else _with_best_layers(speech)

@@ -6,6 +6,7 @@ from asrkit._core.parallel import workers
 from asrkit.corpus import Corpus
 from asrkit.features import FrontEnd
 from asrkit.language import LanguageModel
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
 from asrkit.training import recipe
@@ -14,7 +15,7 @@ from asrkit.training.data.preparation import CorpusLike
 
 def train(
     corpus: CorpusLike,
-    lexicon: Lexicon | str | Path | None = None,
+    lexicon: Lexicon | SpellingTable | str | Path | None = None,
     lm: LanguageModel | str | Path | None = None,
     *,
     until: str | None = None,
@@ -33,7 +34,7 @@ def train(
     Parameters
     ----------
     corpus : path, Corpus or iterable of Utterance
-    lexicon : Lexicon or path, optional
+    lexicon : Lexicon, SpellingTable or path, optional
         By default words are pronounced as they are spelled.
     lm : LanguageModel or path, optional
         By default a trigram is made from the transcripts.

@@ -26,11 +26,13 @@ TOLERANCE = 330.0
 """How far a phrase's log-likelihood may fall short of the background's, for the square root of its seconds. On spoken
 digits and on words cut from audiobooks, this rejects as many right words as it accepts wrong ones, if a quarter of
 the wrong ones differ in only one sound."""
+ENCODER_TOLERANCE = 250.0
+"""The same for a model on an encoder. With it, about 95% of spoken digits are kept."""
 CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 400.0, 250.0, 600.0
 """The log-likelihood that words must gain over silence under a GMM, for each second. Speech gains about 1,100, and
 noise about 200. A faint gain is enough if it adds up to an ample total."""
-CLASSIFIER_GAIN = 100.0
-"""The same under a classifier. With the bundled MLP, speech gains about 1,000, and noise loses about 300."""
+FUSED_GAIN, CLASSIFIER_GAIN = 100.0, 200.0
+"""The same under a classifier, beside a GMM and alone. Speech gains about 1,000, and words heard in noise about 150."""
 LONG_PAUSE_SECONDS = 0.7
 
 
@@ -62,7 +64,7 @@ def _states_gain_little(passes: Passes, classifier: StateScorer, speech: Speech,
         if gain > AMPLE_TOTAL:
             return False
         total += gain
-    return total < CLASSIFIER_GAIN * len(alignment.frames) * passes.acoustic.frame_seconds
+    return total < FUSED_GAIN * len(alignment.frames) * passes.acoustic.frame_seconds
 
 
 def _words_gain_little(passes: Passes, best: Lattice, speech: Speech) -> bool:
@@ -85,10 +87,12 @@ class BackgroundModel:
     """A quick search with all of the model's words, which a grammar's phrase is compared with."""
 
     passes: Passes
+    tolerance: float
 
     @classmethod
     def of(cls, model: Model, dictation: Decoder) -> Self:
-        return cls(Passes.of(model, dictation, Beams(10.0, 2500, lattice=0.0)))
+        passes = Passes.of(model, dictation, Beams(10.0, 2500, lattice=0.0))
+        return cls(passes, ENCODER_TOLERANCE if model.aligner else TOLERANCE)
 
     def between_pauses(self, background: Lattice) -> list[slice]:
         """Cut the frames of the background's lattice in the middle of each long pause between words."""
@@ -101,4 +105,4 @@ class BackgroundModel:
         """Whether the lattice's best phrase was said. Give the `background` lattice of the speech if it is at hand."""
         phrase, background = lattice.only_best(), (background or self.passes.search(speech)).only_best()
         seconds = np.diff(phrase.times)[phrase.words != NO_WORD].sum()
-        return bool(phrase.acoustic.sum() - background.acoustic.sum() <= TOLERANCE * np.sqrt(seconds))
+        return bool(phrase.acoustic.sum() - background.acoustic.sum() <= self.tolerance * np.sqrt(seconds))
