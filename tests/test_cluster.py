@@ -49,10 +49,17 @@ def test_each_command_gives_the_local_result_though_a_worker_is_killed(cluster, 
     threading.Thread(target=kill_midway, daemon=True).start()
     model = ["--model", tmp_path / "train"]
     listening = [*model, "--format", "json"]
-    commands = {"train": ["--until", "mono"], "fit": [*model, "--units", 64], "decode": listening, "align": listening}
+    asrkit.Model.load().front_end.content.tofile(encoder := tmp_path / "encoder.onnx")
+    commands = {
+        "train": ["--until", "mono"],
+        "fit": [*model, "--units", 64],
+        "fit encoder": [*model, "--encoder", encoder, "--no-copies", "--units", 32, "--passes", 2],
+        "decode": listening,
+        "align": listening,
+    }
     try:
         for name, options in commands.items():
-            command, before = [name, toy_corpus, *options], scheduler.scheduler.n_tasks
+            command, before = [name.split()[0], toy_corpus, *options], scheduler.scheduler.n_tasks
             local = written(tmp_path / name, *command)
             assert written(tmp_path / f"remote-{name}", *command, "--scheduler", scheduler.scheduler_address) == local
             assert scheduler.scheduler.n_tasks > before + 2

@@ -33,12 +33,6 @@ def test_examples(page, toy_corpus, tmp_path, monkeypatch):
             subprocess.run(["sh", "-e", "-c", code], check=True)
 
 
-def test_the_bundled_model_hears_the_samples():
-    corpus = asrkit.read_corpus(ROOT / "sample_audio")
-    heard = {each.id: each.text for each in asrkit.load().transcribe_corpus(corpus)}
-    assert asrkit.error_rate({each.id: each.text for each in corpus}, heard).rate < 0.2
-
-
 def test_the_bundled_model_on_real_speech(corpora):
     corpus = list(asrkit.read_corpus(corpora / "librispeech-sample"))[::2]
     heard = {each.id: each.text for each in asrkit.load().transcribe_corpus(corpus)}

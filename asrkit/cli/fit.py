@@ -16,7 +16,7 @@ _COUNT = click.IntRange(1)
 
 
 def _parse_layers(context: click.Context, parameter: click.Parameter, text: str | None) -> list[int] | None:
-    return None if text is None else [click.INT.convert(each, parameter, context) for each in text.split(",")]
+    return None if text is None else [click.INT(each, parameter, context) for each in text.split(",")]
 
 
 @click.command()

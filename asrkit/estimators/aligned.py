@@ -137,7 +137,9 @@ def rows_of(
 ) -> tuple[Rows, np.ndarray]:
     """Load one in `stride` of the aligned utterances into memory, and return them with their states."""
     numbered = enumerate(each for shard in shards for each in labelled_utterances(shard, tree))
-    chosen = [(features.astype(kind), states) for number, (_, features, states) in numbered if number % stride < 1]
+    chosen: list[tuple[np.ndarray, np.ndarray]] = [
+        (features.astype(kind), states) for number, (_, features, states) in numbered if number % stride < 1
+    ]
     features, states = map(np.concatenate, zip(*chosen, strict=True))
     return Rows(inputs, features, offsets_of([len(each) for each, _ in chosen])), states
 

@@ -35,7 +35,7 @@ def noise(length: int, sample_rate: int, random: np.random.Generator) -> np.ndar
         return np.exp(np.interp(np.linspace(0, points - 1, count), np.arange(points), random.normal(0, spread, points)))
 
     hertz = np.fft.rfftfreq(size, 1 / sample_rate)
-    colour = random_curve(random.integers(2, 60), 1, len(hertz)) / (hertz + 50) ** random.random()
+    colour = random_curve(int(random.integers(2, 60)), 1, len(hertz)) / (hertz + 50) ** random.random()
     samples = np.fft.irfft(random.standard_normal(2 * len(hertz)).view(complex) * colour)[:length]
     samples *= random_curve(2 + 8 * length // sample_rate, random.choice([0, 0.5, 1.5]), length)
     return (samples / samples.std()).astype(np.float32)

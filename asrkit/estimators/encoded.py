@@ -124,7 +124,8 @@ def _encode_shard(
 ) -> tuple[EncodedShard, bool]:  # fmt: skip
     number, listed = task
     random = np.random.default_rng(number)
-    clips, contexts = zip(*(_clips(each, front_end, states_per_phone, random) for each in listed), strict=True)
+    made = [_clips(each, front_end, states_per_phone, random) for each in listed]
+    clips, contexts = [own for own, _ in made], [own for _, own in made]
     # The folder is named by all that its frames depend on, so a later run of the same fit finds them there.
     is_known = PARTS.knows(type(front_end))
     folder = folder / f"{number}-{digest(front_end if is_known else None, clips)}"
@@ -132,7 +133,7 @@ def _encode_shard(
     offsets = offsets_of([len(each) for each in contexts])
     shard = EncodedShard(folder, [each.utterance for each in listed], offsets, np.array([0, len(listed)]), ())
     if not (was_there := is_known and (folder / "ranges.npy").exists()):
-        shard.write_features(np.vstack([_frames(*clip, front_end) for clip in own]) for own in clips)
+        shard.write_features(np.vstack([_frames(samples, count, front_end) for samples, count in own]) for own in clips)
     shard.write_alignment(alignment_of(np.concatenate(contexts)))
     shard.write_word_graph(lexicon)
     return shard, was_there

@@ -56,7 +56,7 @@ def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: Lan
     """Decode some of the held-out speech, as new speech would be decoded."""
     wanted = TUNING_SECONDS / model.frame_seconds
     if not model.acoustic.pools_speech:  # Then any utterances will do, and an encoder's features are large.
-        shards = shards[: np.cumsum([each.frame_count for each in shards]).searchsorted(wanted) + 1]
+        shards = shards[: int(np.cumsum([each.frame_count for each in shards]).searchsorted(wanted)) + 1]
     turns = zip_longest(*(speaker for shard in shards for speaker in _batches_by_speaker(shard, model)))
     batches = [batch for turn in turns for batch in turn if batch]
     frames = np.cumsum([sum(len(features) for _, features in batch) for batch in batches])

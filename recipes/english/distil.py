@@ -1,7 +1,7 @@
 """Knowledge distillation (Hinton and others, 2015): the student learns to give the teacher's answers.
 
 The loss is the squared error of the teacher's directions, plus the cross-entropy to its states. Matrices are trained
-by Muon (Jordan and others, 2024) and the rest by AdamW. The learning rate follows the clock, so a run ends when planned.
+by Muon (Jordan and others, 2024) and the rest by AdamW. The learning rate follows the clock.
 """
 
 import logging

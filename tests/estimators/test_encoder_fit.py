@@ -17,6 +17,7 @@ from asrkit.estimators.topology import phones_in, retimed
 from asrkit.features.encoders import encoder as encoder_module
 from asrkit.hmm.context import PART, pack
 from asrkit.hmm.context import field as context_field
+from asrkit.language.ngram import generation
 from tests.toys import write_corpus
 
 SMALL = {"units": 32, "directions": 24}
@@ -203,6 +204,20 @@ def test_one_command_trains_the_gmm_and_fits_a_model_that_outlives_the_folder(to
     shutil.rmtree(copy)
     encoder_module._session.cache_clear()
     assert error_rate(tmp_path / "model", unheard) <= 0.1 and not (tmp_path / "model.work").exists()
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_model_without_a_lexicon_gets_generated_words_unless_they_are_declined(wanted, toy_corpus, gmm, monkeypatch):
+    for name, value in {
+        "FEWEST_WORDS": 1,
+        "NEW_WORDS": 50,
+        "MOST_VOCABULARY_RATIO": 9,
+        "LEAST_UNKNOWN_SHARE": 0,
+    }.items():
+        monkeypatch.setattr(generation, name, value)
+    corpus = [*asrkit.read_corpus(toy_corpus)][:2]
+    with asrkit.aligned_speech(corpus, gmm, encoder=Spectra(), copies=False, generated_words=wanted) as speech:
+        assert (set(speech.model.language_model.words) > set(gmm.language_model.words)) == wanted
 
 
 def test_cross_validation_takes_an_encoder(toy_corpus):
