@@ -1,4 +1,4 @@
-"""The bundled model on long, live and keyword work, with the first ten utterances of each dev-clean speaker.
+"""A ready model on long, live and keyword work, with the first ten utterances of each dev-clean speaker.
 
 usage: live.py DEV_CLEAN [--only long|stream|spot]... [--every N] [--model MODEL]
 """
