@@ -18,7 +18,7 @@ from asrkit.model_format import PARTS
 BUNDLED = Path(__file__).with_name("bundled")
 READY_MODELS = {
     "english": "the most accurate, on the encoder of whisper-base, which is downloaded on first use",
-    "english-fast": "about twice as fast, on the encoder of whisper-tiny, which is downloaded on first use",
+    "english-fast": "faster, on the encoder of whisper-tiny, which is downloaded on first use",
 }
 
 
