@@ -8,13 +8,16 @@ and no error. With the penalty λ:
     D ← D + (n_old C_old + n C + λ I)⁻¹ n M
 
 So the directions move where the new speech differs from the old, and the layers after them stay as they are.
+The GMM that aligns is adapted too, as any GMM is (`training/adapt.py`).
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from asrkit._core.parallel import workers
+from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.estimators.aligned import labelled_utterances
 from asrkit.estimators.preparation import aligned_speech
@@ -58,6 +61,8 @@ def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model
             "This model keeps no statistics of its training speech, so it cannot be adapted. "
             "Fit a new one on your speech with `asrkit fit --encoder`."
         )
+    corpus = corpus if isinstance(corpus, str | Path | Corpus) else list(corpus)  # It is read twice.
+    model = replace(model, aligner=adapt_gmm(model.for_alignment, corpus, jobs=jobs).acoustic)
     with workers(jobs), aligned_speech(corpus, model, encoder=model.front_end, hold_out=False, copies=False) as speech:
         arguments = {"tree": model.phones.tree, "directions": scorer.directions, "prior": prior}
         moments = (_old_statistics(prior) + speech.training.sum("Regression", _new_statistics, **arguments)).moments()

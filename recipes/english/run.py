@@ -1,7 +1,7 @@
 """Build the three ready English models, which share one lexicon, one language model and one set of states.
 
 usage: run.py --books CORPUS... --an4 FOLDER --common-voice FOLDER --tune CORPUS --rooms FOLDER --noise FOLDER
-              --words FOLDER --gmm MODEL --work WORK -o FOLDER [--minutes N] [--only MODEL]...
+              --words FOLDER --gmm MODEL --work WORK -o FOLDER [--minutes N]
 
 The books are parts of LibriSpeech's training sets, and --tune is its dev-clean. The Common Voice folder has train.tsv,
 dev.tsv, and untranscribed.txt with the path of a clip on each line. The rooms are the Aachen impulse responses, and
@@ -122,7 +122,6 @@ def parse(arguments=None):
     for name in ("--an4", "--common-voice", "--tune", "--rooms", "--noise", "--words", "--gmm", "--work", "-o"):
         parser.add_argument(*([name] if name != "-o" else ["--output", name]), type=Path, required=True)
     parser.add_argument("--minutes", type=float, default=480, help="for which the student is trained")
-    parser.add_argument("--only", action="append", choices=["bundled", *ENCODERS])
     return parser.parse_args(arguments)
 
 
@@ -132,11 +131,9 @@ def main():
     arguments.work.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     recipe = Recipe(arguments)
-    for name in arguments.only or ["bundled", *ENCODERS]:
-        if name == "bundled":
-            recipe.model(name).save(arguments.output, compact=True)
-        else:
-            save_variant(recipe.model(name), arguments.output / name)
+    recipe.model("bundled").save(arguments.output, compact=True)
+    for name in ENCODERS:
+        save_variant(recipe.model(name), arguments.output / name)
 
 
 if __name__ == "__main__":

@@ -185,6 +185,7 @@ def test_adapting_fits_the_states_of_a_new_channel_better(fitted, tmp_path):
             for model in (fitted, asrkit.Model.load(tmp_path / "adapted"))
         )
     assert after > before
+    assert digest(asrkit.Model.load(tmp_path / "adapted").aligner) != digest(fitted.aligner)
 
 
 def test_exported_states_decode_with_the_same_model(fitted, unheard, tmp_path):
