@@ -4,6 +4,7 @@ from asrkit._core.progress import log, some
 from asrkit._core.storage import cached, digest
 from asrkit.errors import AsrkitError
 from asrkit.language.automaton import MARKERS, LanguageModel
+from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.model import Model
 from asrkit.search import CACHE_LAYOUT, DECODER_PARTS, Decoder
 
@@ -34,7 +35,7 @@ def _build(model: Model, language_model: LanguageModel, extensible: bool) -> Dec
     words = language_model.words[len(MARKERS) :]
     unknown = [word for word in words if word not in model]
     # A lexicon far smaller than the language model is meant as a limit on the vocabulary.
-    if model.pronouncer and len(unknown) > max(MANY_WORDS, len(words) // 2):
+    if isinstance(model.pronouncer, PronunciationModel) and len(unknown) > max(MANY_WORDS, len(words) // 2):
         log.warning(f"Left out of the language model, since the lexicon lacks them, {some(unknown, 'word')}")
         words = tuple(sorted(set(words).difference(unknown)))
     else:
