@@ -41,6 +41,7 @@ from .estimators.train import train
 from .evaluation import error_rate
 from .features import FrontEnd, Mfcc
 from .features.encoders import Encoder
+from .frame_states import FrameStates, StateMap
 from .gmm.classifier import GmmClassifier
 from .gmm.mixture import Mixture
 from .gmm.scorer import MixtureScorer
@@ -64,6 +65,7 @@ from .output.plots import (
     plot_trellis,
 )
 from .output.report import write_report
+from .recognition.frames import state_map
 from .recognition.recognizer import Recognizer, load
 from .recognition.stream import Stream
 from .search import Beams
@@ -77,6 +79,7 @@ __all__ = [
     "Corpus",
     "Doubts",
     "Encoder",
+    "FrameStates",
     "FrontEnd",
     "GmmClassifier",
     "Grammar",
@@ -89,6 +92,7 @@ __all__ = [
     "Recognizer",
     "RegressionStatistics",
     "SpellingTable",
+    "StateMap",
     "Stream",
     "Transcript",
     "UsageError",
@@ -140,6 +144,7 @@ __all__ = [
     "ridge",
     "scorers",
     "search",
+    "state_map",
     "text",
     "train",
     "training",

@@ -17,6 +17,7 @@ PARTS = Parts(
         "asrkit.acoustic-model": Part("asrkit.acoustic_model:AcousticModel"),
         "asrkit.mfcc": Part("asrkit.features.mfcc:Mfcc"),
         "asrkit.encoder": Part("asrkit.features.encoders.encoder:Encoder"),
+        "asrkit.precomputed": Part("asrkit.features.precomputed:Precomputed"),
         "asrkit.normaliser": Part("asrkit.features.normalisation:Normaliser"),
         "asrkit.projection": Part("asrkit.features.context:Projection"),
         "asrkit.phone-set": Part("asrkit.hmm.phone_set:PhoneSet"),

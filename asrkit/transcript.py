@@ -8,6 +8,7 @@ from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from asrkit.frame_states import FrameStates
     from asrkit.text.annotation import Annotation
 
 TURN_PAUSE_SECONDS = 0.5
@@ -98,6 +99,10 @@ class Transcript:
     """The file of the recording."""
     annotation: "Annotation | None" = field(default=None, compare=False)
     """From alignment: the tiers or the cues of the file that the text came from, which outputs keep."""
+    frames: "FrameStates | None" = field(default=None, compare=False)
+    """The state and the posteriors of each frame, if they were asked for with `frames=True`."""
+    channel_frames: "dict[int | None, FrameStates | None]" = field(default_factory=dict, compare=False)
+    """In place of `frames`, as `channel_lattices` is in place of `lattice`."""
 
     def __repr__(self) -> str:
         text = shorten(" ".join(word.word for word in self.words[:40]), 80, placeholder=" ...")
@@ -122,6 +127,8 @@ class Transcript:
             lattice=None,
             channel=None,
             channel_lattices={each.channel: each.lattice for each in channels},
+            frames=None,
+            channel_frames={each.channel: each.frames for each in channels},
         )
 
     @property
@@ -142,6 +149,7 @@ class Transcript:
                 words=tuple(word for word in self.words if word.channel == channel),
                 channel=channel,
                 lattice=self.channel_lattices.get(channel),
+                frames=self.channel_frames.get(channel),
             )
             for channel in channels
         ] or [self]

@@ -22,6 +22,7 @@ from asrkit.alignment import anchors
 from asrkit.alignment.background import NormalisedScorer
 from asrkit.alignment.dictionary import Dictionary
 from asrkit.alignment.forced import Alignment, force_align
+from asrkit.alignment.frames import frames_of_alignment
 from asrkit.alignment.pronunciation import best_rivals, phone_probabilities, predictors
 from asrkit.alignment.refinement import refine
 from asrkit.alignment.script import Script
@@ -68,6 +69,7 @@ class Aligner:
 
     dictionary: Dictionary
     scores_pronunciation: bool = False
+    keeps_frames: bool = False
 
     separates_channels = False
     needs_spectra = True
@@ -178,6 +180,9 @@ class Aligner:
             AlignedChunk(0, 0, each.alignment, refine(each.alignment, names, step, own))
             for each, own in zip(found, spectra, strict=True)
         ]
+        if self.keeps_frames:
+            frames = (frames_of_alignment(*each, self.acoustic.phones, self._final_scorer) for each in found)
+            chunks = [chunk._replace(frames=own) for chunk, own in zip(chunks, frames, strict=True)]
         if not self.scores_pronunciation or not found:
             return chunks
         phones = [each.alignment.phones for each in found]

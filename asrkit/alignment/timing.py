@@ -12,6 +12,7 @@ from asrkit.alignment.forced import Alignment
 from asrkit.alignment.pronunciation import word_probability
 from asrkit.alignment.refinement import Boundaries
 from asrkit.alignment.script import Script
+from asrkit.frame_states import FrameStates
 from asrkit.hmm.phone_set import base_name
 from asrkit.recognition.segmentation import Segment
 from asrkit.recognition.sources import Source, transcript_of
@@ -28,6 +29,7 @@ class AlignedChunk(NamedTuple):
     pronunciations: np.ndarray | None = None
     """If pronunciation was scored: for each phone, the probability that it was said, and its best rival."""
     rivals: np.ndarray | None = None
+    frames: FrameStates | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def timed(
             _place_tags(words, script.tags[place], float(starts[sound[0]]), float(clock.ends[sound[-1]]))
             unexplained[sound] = False
     gaps = _gaps(starts[unexplained], clock.ends[unexplained], words)
-    return replace(transcript_of(source, segments[-1].end), words=tuple(words), gaps=gaps)
+    kept = [chunk.frames for chunk in chunks if chunk.frames is not None]
+    states = replace(FrameStates.chain(kept), times=starts) if kept else None
+    return replace(transcript_of(source, segments[-1].end), words=tuple(words), gaps=gaps, frames=states)
 
 
 def _speakers(source: Source, script: Script) -> list[str]:

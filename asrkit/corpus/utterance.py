@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.audio import read_audio, read_blocks
+from asrkit.audio import audio_info, read_audio, read_blocks, separate_channels
+from asrkit.audio.files import AudioInfo
 from asrkit.text.annotation import Annotation
 
 MAX_TRAINING_SECONDS = 180
@@ -64,6 +65,19 @@ class Utterance:
     def source(self) -> str:
         """The id under which times in the recording are reported."""
         return self.recording or self.id
+
+    @property
+    def audio_file(self) -> Path | None:
+        """The `path`, or None for an utterance that is an array or has only features."""
+        return self.path
+
+    def info(self) -> AudioInfo:
+        """Return the sample rate, the channels and the duration of the whole recording."""
+        return audio_info(self.path)
+
+    def separate_channels(self) -> tuple[int, ...]:
+        """Return the channels that hold different speech, or none if their mix will do."""
+        return separate_channels(self.path, self.start, self.end)
 
     def load(self, sample_rate: int) -> np.ndarray:
         """Read the utterance's audio.

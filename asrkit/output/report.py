@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from string import Template
@@ -11,7 +12,6 @@ import numpy as np
 import soundfile
 
 from asrkit._core.storage.outputs import write_output
-from asrkit.audio import read_audio
 from asrkit.corpus import Utterance
 from asrkit.errors import AsrkitError
 from asrkit.output.destination import write_text
@@ -89,7 +89,7 @@ def _sound(utterance: Utterance | None, start: float, end: float) -> str:
     """Encode a clip as Ogg Vorbis in base 64. Unlike MP3, it keeps its timing to the sample."""
     if utterance is None:
         raise AsrkitError("The corpus has no utterance with this id.")
-    samples, file = read_audio(utterance.path, _SAMPLE_RATE, start, end, utterance.channel), io.BytesIO()
+    samples, file = replace(utterance, start=start, end=end).load(_SAMPLE_RATE), io.BytesIO()
     samples = np.pad(samples, (0, 512))  # Browsers may drop the last few samples.
     soundfile.write(file, samples, _SAMPLE_RATE, format="OGG", compression_level=0.8)
     return base64.b64encode(file.getvalue()).decode()

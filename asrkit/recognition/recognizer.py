@@ -9,22 +9,24 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from asrkit._core.parallel import workers
 from asrkit.alignment.dictionary import Dictionary
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError, UsageError, require
-from asrkit.features import Frames
 from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
 from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
+from asrkit.recognition import own_scores
 from asrkit.recognition.decoders import build_decoder, with_added_words
 from asrkit.recognition.engine import Engine
 from asrkit.recognition.keywords import Keywords
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.phone_loop import phone_loop as as_phone_loop
 from asrkit.recognition.recordings import Job, run_corpus, run_one
+from asrkit.recognition.segmentation import frames_of
 from asrkit.recognition.sources import Audio, source_of
 from asrkit.recognition.stream import Stream
 from asrkit.recognition.transcriber import Transcriber
@@ -170,7 +172,7 @@ class Recognizer:
         self._dictionary = replace(self._dictionary, model=self._dictionary.model.with_words(entries))
         self.set_grammar(self.grammar)
 
-    def transcribe(self, audio: Audio, sample_rate: int | None = None) -> Transcript:
+    def transcribe(self, audio: Audio, sample_rate: int | None = None, *, frames: bool = False) -> Transcript:
         """Recognise a recording of any length.
 
         Parameters
@@ -178,6 +180,8 @@ class Recognizer:
         audio : path, Utterance or np.ndarray [shape=(n,) or (n, channels)]
         sample_rate : int, optional
             The rate of an array, in hertz.
+        frames : bool
+            Whether the result gets `frames`, with the state and the posteriors of each frame.
 
         Returns
         -------
@@ -186,10 +190,15 @@ class Recognizer:
             one by one, and each word then has its `channel`.
         """
         with workers():
-            return run_one(self.transcriber, source_of(audio, sample_rate))
+            return run_one(replace(self.transcriber, keep_frames=frames), source_of(audio, sample_rate))
 
     def transcribe_corpus(
-        self, corpus: Iterable[Utterance], lattices: bool = False, rescore: LanguageModel | None = None
+        self,
+        corpus: Iterable[Utterance],
+        lattices: bool = False,
+        rescore: LanguageModel | None = None,
+        *,
+        frames: bool = False,
     ) -> Results:
         """Recognise many utterances, on all cores.
 
@@ -201,6 +210,8 @@ class Recognizer:
             Whether the results keep their lattices.
         rescore : LanguageModel, optional
             A larger model to apply to the lattices before the words are chosen.
+        frames : bool
+            As for `transcribe`.
 
         Yields
         ------
@@ -208,7 +219,7 @@ class Recognizer:
         """
         if rescore is not None and self.grammar:
             raise UsageError("`rescore` applies to a language model, and not to a grammar.")
-        transcriber = replace(self.transcriber, keep_lattices=lattices, rescoring=rescore)
+        transcriber = replace(self.transcriber, keep_lattices=lattices, keep_frames=frames, rescoring=rescore)
         return run_corpus(transcriber, _listed(corpus), "Decoding")
 
     def features(self, audio: Audio, sample_rate: int | None = None) -> np.ndarray:
@@ -224,28 +235,55 @@ class Recognizer:
         np.ndarray [shape=(frames, dimensions)]
             Normalised and adapted to the speaker. Frame t begins at t times `model.frame_seconds`.
         """
-        blocks = source_of(audio, sample_rate).blocks(self.model.sample_rate)
         with workers():
-            frames = Frames.of(np.concatenate([np.zeros(0, np.float32), *blocks]), self.model.front_end)
+            frames = frames_of(source_of(audio, sample_rate), self.model.front_end)
             return self.transcriber.passes.adapted(self.model.acoustic.speech([frames]))[0].features
 
-    def decode_scores(self, log_likelihoods: np.ndarray) -> Transcript:
-        """Search the scores of an acoustic model of your own.
+    def decode_scores(
+        self, log_likelihoods: ArrayLike, frame_seconds: float | None = None, *, frames: bool = False
+    ) -> Transcript:
+        """Recognise speech from the scores of an acoustic model of your own.
 
         Parameters
         ----------
         log_likelihoods : np.ndarray [shape=(frames, states)]
-            For the model's states, at the model's frame rate.
+            For the states of `model`, which `asrkit.state_map` describes.
+        frame_seconds : float, optional
+            The time from one row to the next. Leave it out only if the rows are the model's frames, as those of
+            `features` are. If that would make the speech faster than people speak, it is an error.
+        frames : bool
+            As for `transcribe`. They are the model's frames, whatever `frame_seconds` is.
 
         Returns
         -------
         Transcript
         """
-        transcriber, model = self.transcriber, self.model
-        scores = np.asarray(log_likelihoods)
-        return transcriber.read(
-            transcriber.passes.decoder.decode(scores, model.weights, self.beams, model.frame_seconds)
-        )
+        return own_scores.decode(self.transcriber, log_likelihoods, frame_seconds, frames)
+
+    def align_scores(
+        self, log_likelihoods: ArrayLike, text: str, frame_seconds: float | None = None, *, frames: bool = False
+    ) -> Transcript:
+        """Align a known text with the scores of an acoustic model of your own.
+
+        Parameters
+        ----------
+        log_likelihoods, frame_seconds, frames
+            As for `decode_scores`.
+        text : str
+            As for `align`.
+
+        Returns
+        -------
+        Transcript
+            As from `align`, but there is no audio with which to place a boundary more finely than the scores do.
+        """
+        require(isinstance(text, str), "Give the text itself, as a string.")
+        dictionary, utterance = own_scores.for_alignment(self._dictionary, log_likelihoods, text, frame_seconds)
+        with workers():
+            result = run_one(self._aligner(False, frames, dictionary), utterance)
+        if frame_seconds is None:
+            own_scores.check_aligned_rate(result, self.model.frame_seconds)
+        return result
 
     def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
         """Start recognising live audio.
@@ -263,7 +301,15 @@ class Recognizer:
         """
         return Stream(self.transcriber, sample_rate, pause)
 
-    def align(self, audio: Audio, text: str, sample_rate: int | None = None, pronunciation: bool = False) -> Transcript:
+    def align(
+        self,
+        audio: Audio,
+        text: str,
+        sample_rate: int | None = None,
+        pronunciation: bool = False,
+        *,
+        frames: bool = False,
+    ) -> Transcript:
         """Find when each word of a known text is spoken (forced alignment).
 
         Parameters
@@ -274,6 +320,8 @@ class Recognizer:
             The text itself, as people write it. It need not match the speech exactly.
         pronunciation : bool
             Whether to give each phone and word the probability that it was pronounced as the lexicon has it.
+        frames : bool
+            As for `transcribe`. The frames and the states are those of `model.for_alignment`.
 
         Returns
         -------
@@ -288,11 +336,13 @@ class Recognizer:
         """
         require(isinstance(text, str), "Give the text itself, as a string.")
         with workers():
-            return run_one(self._aligner(pronunciation), replace(source_of(audio, sample_rate), text=text))
+            return run_one(self._aligner(pronunciation, frames), replace(source_of(audio, sample_rate), text=text))
 
-    def align_corpus(self, corpus: Iterable[Utterance], pronunciation: bool = False) -> Results:
+    def align_corpus(
+        self, corpus: Iterable[Utterance], pronunciation: bool = False, *, frames: bool = False
+    ) -> Results:
         """Align each utterance with its `text`, on all cores. Yields a Transcript or a Problem for each."""
-        return run_corpus(self._aligner(pronunciation), _listed(corpus), "Aligning")
+        return run_corpus(self._aligner(pronunciation, frames), _listed(corpus), "Aligning")
 
     def spot(
         self, audio: Audio, keywords: Sequence[str], sample_rate: int | None = None, false_alarms: float = 1.0
@@ -336,10 +386,11 @@ class Recognizer:
         self._extended_decoder = self._extended_decoder or with_added_words(self._engine.decoder, self.model)
         return self._extended_decoder
 
-    def _aligner(self, pronunciation: bool) -> Job:
+    def _aligner(self, pronunciation: bool, frames: bool, dictionary: Dictionary | None = None) -> Job:
         from asrkit.alignment.aligner import Aligner
 
-        return Aligner(replace(self._dictionary, model=self._dictionary.model.for_alignment), pronunciation)
+        dictionary = dictionary or replace(self._dictionary, model=self._dictionary.model.for_alignment)
+        return Aligner(dictionary, pronunciation, keeps_frames=frames)
 
     def _transcriber(self, decoder: Decoder) -> Transcriber:
         return Transcriber(Passes.of(self.model, decoder, self.beams), self.model.calibration)

@@ -16,8 +16,8 @@ from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel
 from asrkit.corpus import Problem
 from asrkit.errors import AsrkitError
-from asrkit.recognition.segmentation import Excerpt, Segment, cut_at_pauses
-from asrkit.recognition.sources import Source, channels_to_separate
+from asrkit.recognition.segmentation import Excerpt, Segment, excerpts_of
+from asrkit.recognition.sources import Source
 from asrkit.transcript import Transcript
 
 Result = Transcript | Problem
@@ -89,9 +89,9 @@ def _run_speaker(job: Job, sources: Sequence[Source]) -> list[Result]:
 
     for number, source in enumerate(sources):
         try:
-            for channel in (job.separates_channels and channels_to_separate(source)) or [None]:
+            for channel in (job.separates_channels and not source.channel and source.separate_channels()) or [None]:
                 heard = replace(source, channel=channel) if channel else source
-                excerpts = cut_at_pauses(heard.blocks(front_end.sample_rate), front_end)
+                excerpts = excerpts_of(heard, front_end)
                 if len(opening := list(islice(excerpts, 2))) == 1:
                     segment = Segment.of(opening[0], front_end, job.needs_spectra)
                     pools.setdefault(channel, []).append((number, heard, segment))

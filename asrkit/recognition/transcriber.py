@@ -10,9 +10,12 @@ import numpy as np
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel, Speech
 from asrkit.features.non_speech import NoiseDetector
+from asrkit.frame_states import FrameStates
+from asrkit.hmm.emissions import Emissions
 from asrkit.language import Grammar, LanguageModel
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
+from asrkit.recognition.frames import frames_of_lattice
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.segmentation import Excerpt, Segment
 from asrkit.recognition.sources import Source, transcript_of
@@ -31,6 +34,7 @@ class Transcriber:
     """What a grammar's phrase is compared with, if speech outside the grammar is to be rejected."""
     rescoring: LanguageModel | None = None
     keep_lattices: bool = True
+    keep_frames: bool = False
 
     separates_channels = True
     needs_spectra = False
@@ -51,6 +55,8 @@ class Transcriber:
 
     def _transcribe(self, segments: list[Segment]) -> list[list[Transcript]]:
         """Return the parts of each segment's transcript. Only a series of commands has more than one."""
+        if self.keep_frames:
+            return self._with_frames(segments)
         speech, starts = self.acoustic.speech([each.frames for each in segments]), [each.start for each in segments]
         if self.background:  # Adapting to a grammar's phrase would make any speech sound like it.
             adapted = self.background.passes.adapted(speech)
@@ -61,6 +67,18 @@ class Transcriber:
         for parts, segment in zip(found, segments, strict=True):
             parts[:] = [self.without_noises(part, segment.noises, segment.start) for part in parts]
             parts[-1] = replace(parts[-1], end=segment.end)
+        return found
+
+    def _with_frames(self, segments: list[Segment]) -> list[list[Transcript]]:
+        """Transcribe as usual, and then align the arcs of each lattice to their states."""
+        found, acoustic = replace(self, keep_frames=False, keep_lattices=True)._transcribe(segments), self.acoustic
+        adapting = self.background.passes if self.background else self.passes
+        adapted = adapting.adapted(acoustic.speech([each.frames for each in segments]))
+        for parts, segment, speech in zip(found, segments, adapted, strict=True):
+            scored = self.passes.decoder, Emissions.of(acoustic.scorer, speech.features), acoustic.frame_seconds
+            for number, part in enumerate(parts):
+                frames = frames_of_lattice(part.lattice, *scored, segment.start)
+                parts[number] = replace(part, frames=frames, lattice=part.lattice if self.keep_lattices else None)
         return found
 
     def without_noises(self, result: Transcript, noises: NoiseDetector, start: float) -> Transcript:
@@ -110,9 +128,11 @@ class Transcriber:
 
 
 def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:
+    frames = [part.frames for part in parts if part.frames is not None]
     return replace(
         transcript_of(source, parts[-1].end),
         words=tuple(word.shifted(source.start) for part in parts for word in part.words),
         tags=tuple(tag for part in parts for tag in part.tags),
         lattice=parts[0].lattice and Lattice.chain([part.lattice for part in parts]).shifted(source.start),
+        frames=FrameStates.chain(frames).shifted(source.start) if frames else None,
     )

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from asrkit.audio import as_samples, audio_info
-from asrkit.corpus import Utterance
 from asrkit.output.doubts import DOUBTFUL_SCORE
 from asrkit.output.plots.canvas import BLUE, GREY, ORANGE, SKY, Figure, plain, width_for, window
 from asrkit.recognition.sources import Audio, Source, source_of
@@ -56,7 +54,7 @@ def plot_alignment(
     """
     start, end = window(transcript.start, transcript.end, start, end)
     source = source_of(audio, sample_rate)
-    rate = min(_HIGHEST_RATE, (audio_info(source.path) if isinstance(source, Utterance) else source).sample_rate)
+    rate = min(_HIGHEST_RATE, source.info().sample_rate)
     samples = excerpt(source, start, end, rate)
     words = within(transcript.words, start, end)
     phones = within((phone for word in words for phone in word.phones or ()), start, end)
@@ -82,10 +80,7 @@ def plot_alignment(
 
 def excerpt(source: Source, start: float, end: float, sample_rate: int) -> np.ndarray:
     """Read the samples between two times."""
-    if isinstance(source, Utterance):
-        return replace(source, start=start, end=end).load(sample_rate)
-    part = source.samples[round(start * source.sample_rate) : round(end * source.sample_rate)]
-    return as_samples(part, source.sample_rate, sample_rate)
+    return replace(source, start=start, end=end).load(sample_rate)
 
 
 def within(items: Iterable[Word | Phone], start: float, end: float) -> list[Any]:
