@@ -1,6 +1,6 @@
 """A Kaldi data directory, as in "Data preparation" of Kaldi's manual.
 
-It has `wav.scp`, and may have `text`, `utt2spk`, `segments` and `reco2file_and_channel`.
+It has `wav.scp` or `feats.scp`, and may have `text`, `utt2spk`, `segments`, `reco2file_and_channel` and `frame_shift`.
 """
 
 import unicodedata
@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from asrkit.audio import MAX_SECONDS, audio_info
 from asrkit.corpus.columns import parse_channel
+from asrkit.corpus.feats_scp import read_feats_scp
 from asrkit.corpus.names import speakers_of
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
 from asrkit.corpus.wav_scp import read_wav_scp
 from asrkit.errors import AsrkitError
 from asrkit.text import read_table
 
-_TABLES = ("wav.scp", "text", "utt2spk", "spk2utt", "segments", "reco2file_and_channel")
+_TABLES = ("wav.scp", "feats.scp", "frame_shift", "text", "utt2spk", "spk2utt", "segments", "reco2file_and_channel")
 
 
 class _Segment(NamedTuple):
@@ -28,19 +29,49 @@ class _Segment(NamedTuple):
     channel: int | None = None
 
 
-def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool) -> Corpus:
-    """Read a data directory and find its audio."""
+def kaldi_listing(path: Path) -> Path | None:
+    """Return the wav.scp or the feats.scp that a path stands for, if any. A folder that has both stands for audio."""
+    if path.suffix == ".scp" and path.is_file():
+        return path
+    return next((path / name for name in ("wav.scp", "feats.scp") if (path / name).is_file()), None)
+
+
+def read_kaldi(listing: Path, encoding: str, allow_pipes: bool, transcripts: bool) -> Corpus:
+    """Read the data directory that holds a listing, and find its audio or its features."""
+    folder = listing.parent
     texts = _values(folder / "text", encoding) if transcripts else {}
     named = _values(folder / "utt2spk", encoding)
-    recordings, audio_files = read_wav_scp(folder / "wav.scp", encoding, allow_pipes)
+    read = _with_audio if "wav" in listing.name else _with_features
+    found = read(listing, encoding, allow_pipes)
+    listed = dict.fromkeys([each.id for each in found] + [each.id for each in found.problems])
+    speakers = speakers_of({key: named.get(key, "") for key in listed})
+    utterances = [replace(each, speaker=speakers[each.id], text=texts.get(each.id)) for each in found]
+    lost = [Problem(key, f"{folder / 'text'}: This transcript has no audio.") for key in texts if key not in listed]
+    return Corpus(utterances, [*found.problems, *lost], [listing, *(folder / name for name in _TABLES), *found.files])
+
+
+def _with_features(scp: Path, encoding: str, allow_pipes: bool) -> Corpus:
+    """Each matrix is a whole utterance. `segments` only tells where in its recording that begins."""
+    found, problems = read_feats_scp(scp, encoding)
+    segments, sides = _read_segments(scp.parent, encoding), _read_sides(scp.parent, encoding)
+    utterances = []
+    for each in found:
+        recording, start, _, _ = segments.get(each.id, _Segment(each.id))
+        name, side = sides.get(recording, (recording if each.id in segments else "", ""))
+        utterances.append(replace(each, start=start, offset=start, recording=name, channel_label=side))
+    return Corpus(utterances, problems, list({each.path for each in found}))
+
+
+def _with_audio(scp: Path, encoding: str, allow_pipes: bool) -> Corpus:
+    folder = scp.parent
+    recordings, audio_files = read_wav_scp(scp, encoding, allow_pipes)
     segmented = (folder / "segments").exists()
     segments = _read_segments(folder, encoding) if segmented else {key: _Segment(key) for key in recordings}
     sides = _read_sides(folder, encoding)
     channels = _channels_of_sides(sides, recordings)
-    speakers = speakers_of({key: named.get(key, "") for key in segments})
     utterances, problems = [], []
     for key, (recording, start, end, channel) in segments.items():
-        audio = recordings.get(recording, f"{folder / 'wav.scp'} does not list its recording {recording!r}.")
+        audio = recordings.get(recording, f"{scp} does not list its recording {recording!r}.")
         if isinstance(audio, str):
             problems.append(Problem(key, audio))
         elif end is not None and end <= start:
@@ -49,11 +80,9 @@ def read_kaldi(folder: Path, encoding: str, allow_pipes: bool, transcripts: bool
             )
         else:
             name, side = sides.get(recording, (recording if segmented else "", ""))
-            utterance = Utterance(key, audio, speakers[key], texts.get(key), start, end, name)
+            utterance = Utterance(key, audio, "", None, start, end, name)
             utterances.append(replace(utterance, channel=channel or channels.get(recording), channel_label=side))
-    lost = [key for key in texts if key not in segments]
-    problems += [Problem(key, f"{folder / 'text'}: This transcript has no audio.") for key in lost]
-    return Corpus(utterances, problems, [*(folder / name for name in _TABLES), *audio_files])
+    return Corpus(utterances, problems, audio_files)
 
 
 def read_kaldi_texts(folder: Path, encoding: str) -> list[Utterance]:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from asrkit.audio import AUDIO_SUFFIXES, audio_info
 from asrkit.corpus.columns import find_columns, parse_channel, parse_time
+from asrkit.corpus.lhotse import holds_cuts, read_cut_manifest
 from asrkit.corpus.names import number_repeats, path_names, speakers_of
 from asrkit.corpus.rows import Row, json_rows, table_rows
 from asrkit.corpus.utterance import Corpus, Problem, Utterance, find_audio
 from asrkit.errors import AsrkitError
-from asrkit.text import parse_objects, read_lines, read_text
+from asrkit.text import parse_objects, read_text
+from asrkit.text.files import numbered_lines
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 
@@ -34,14 +36,18 @@ def names_audio(path: Path, encoding: str) -> bool:
     """Tell a manifest from JSON Lines that hold results."""
     if "json" not in _suffix(path):
         return True
-    objects = parse_objects(read_lines(path, encoding), path)
+    if holds_cuts(text := read_text(path, encoding)):
+        return True
+    objects = parse_objects(numbered_lines(text), path)
     return any("audio" in find_columns(tuple(first)) for _, first in islice(objects, 1))
 
 
 def read_manifest(path: Path, encoding: str, known: Mapping[Path, Utterance] | None = None) -> Corpus:
     """Read a manifest. `known` has the ids and speakers that a folder gives its recordings, by absolute path."""
-    known = known or {}
-    rows = list((json_rows if "json" in _suffix(path) else table_rows)(read_text(path, encoding), path))
+    known, content = known or {}, read_text(path, encoding)
+    if holds_cuts(content):
+        return read_cut_manifest(content, path)
+    rows = list((json_rows if "json" in _suffix(path) else table_rows)(content, path))
     _check_decimal_marks(rows, path)
     _check_ids(rows, path)
     found = [_find_recording(row.cells.get("audio", ""), path.parent) for row in rows]

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from asrkit.corpus.folder import read_folder
-from asrkit.corpus.kaldi import read_kaldi
+from asrkit.corpus.kaldi import kaldi_listing, read_kaldi
+from asrkit.corpus.lhotse import read_cut_set
 from asrkit.corpus.librispeech import is_listing, read_librispeech
 from asrkit.corpus.manifest import is_manifest, read_manifest
 from asrkit.corpus.names import number_repeats, path_names
@@ -18,7 +20,7 @@ from asrkit.text import fold
 
 
 def read_corpus(
-    path: str | Path,
+    path: str | Path | Iterable[Any],
     *,
     encoding: str = "utf-8",
     channel: int | None = None,
@@ -30,14 +32,15 @@ def read_corpus(
 
     Parameters
     ----------
-    path : str or Path
-        A Kaldi data directory, a folder of recordings, or a CSV, TSV or JSON Lines manifest.
+    path : str, Path or lhotse.CutSet
+        A folder of recordings; a CSV, TSV or JSON Lines manifest; lhotse's cuts; a Kaldi data directory, or its
+        feats.scp to use the features there in place of the audio.
     encoding : str
         The encoding of text files with no byte-order mark.
     channel : int, optional
         Use only this channel, counted from 1. Utterances that the corpus puts on another channel are left out.
     allow_pipes : bool
-        Run the shell commands in wav.scp. Give this only for a corpus that you trust.
+        Run the shell commands in wav.scp or in a CutSet. Give this only for a corpus that you trust.
     transcripts : bool
         False is for decoding: no transcript is needed, and a TextGrid in a folder does not split its recording.
     tiers : collection of str, optional
@@ -53,7 +56,19 @@ def read_corpus(
     >>> [utterance.id for utterance in read_corpus("sample_audio")]
     ['train', 'weather', 'window']
     """
+    if not isinstance(path, str | os.PathLike):
+        return _checked_tiers(_on_channel(read_cut_set(path, allow_pipes), channel, None), tiers)
     return _checked_tiers(_read_corpus(Path(path), encoding, channel, allow_pipes, transcripts, tiers), tiers)
+
+
+def as_corpus(corpus: str | Path | Iterable[Any]) -> Corpus:
+    """Turn whatever a user may give as a corpus into one: a path, utterances, or lhotse's cuts."""
+    if isinstance(corpus, Corpus):
+        return corpus
+    if isinstance(corpus, str | os.PathLike):
+        return read_corpus(corpus)
+    items: list[Any] = list(corpus)
+    return Corpus(items) if all(isinstance(each, Utterance) for each in items) else read_cut_set(items)
 
 
 def _read_corpus(
@@ -62,8 +77,8 @@ def _read_corpus(
     require(not isinstance(tiers, str), "Give the tiers as a list of names.")
     if not path.exists():
         raise AsrkitError("There is no such file or folder.", path)
-    if (path / "wav.scp").is_file():
-        corpus = read_kaldi(path, encoding, allow_pipes, transcripts)
+    if listing := kaldi_listing(path):
+        corpus = read_kaldi(listing, encoding, allow_pipes, transcripts)
     elif path.is_dir():
         files = _files_below(path)
         if any(map(is_listing, files)):
@@ -107,7 +122,7 @@ def read_inputs(
         The utterances in order. Among several inputs, one that cannot be read becomes a problem.
     """
     inputs = [Path(path) for path in paths]
-    if allow_pipes and not any((path / "wav.scp").is_file() for path in inputs):
+    if allow_pipes and not any(map(kaldi_listing, inputs)):
         raise UsageError("--allow-pipes applies only to a Kaldi data directory, which has a wav.scp.")
     names = path_names(inputs)
     parts = []
@@ -137,9 +152,9 @@ def is_corpus(path: Path) -> bool:
     Returns
     -------
     bool
-        True for a folder, and for a file with the suffix of a manifest.
+        True for a folder, and for a file with the suffix of a manifest or of a Kaldi listing.
     """
-    return path.is_dir() or is_manifest(path)
+    return path.is_dir() or is_manifest(path) or path.suffix == ".scp"
 
 
 def _checked_tiers(corpus: Corpus, tiers: Collection[str] | None) -> Corpus:
@@ -155,7 +170,7 @@ def _checked_tiers(corpus: Corpus, tiers: Collection[str] | None) -> Corpus:
     return corpus
 
 
-def _on_channel(corpus: Corpus, channel: int | None, path: Path) -> Corpus:
+def _on_channel(corpus: Corpus, channel: int | None, path: Path | None) -> Corpus:
     """Select a channel. An utterance on another one is left out, because its words are not spoken on this one."""
     if channel is None:
         return corpus

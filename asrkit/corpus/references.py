@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asrkit._core.progress import log
-from asrkit.corpus.kaldi import read_kaldi_texts
+from asrkit.corpus.kaldi import kaldi_listing, read_kaldi_texts
 from asrkit.corpus.manifest import is_manifest, names_audio
 from asrkit.corpus.reader import read_corpus
 from asrkit.corpus.transcripts import read_transcript
@@ -71,8 +71,8 @@ def _mention(ids: Sequence[str], what: str) -> None:
 
 
 def _read_side(path: Path, encoding: str, ids: bool | None) -> _Side:
-    if (path / "wav.scp").is_file():  # Its texts need neither its audio nor its commands.
-        return _Side(_segments_of(read_kaldi_texts(path, encoding)))
+    if listing := kaldi_listing(path):  # Its texts need neither its audio nor its commands.
+        return _Side(_segments_of(read_kaldi_texts(listing.parent, encoding)))
     if path.is_dir() or (is_manifest(path) and names_audio(path, encoding)):
         corpus = read_corpus(path, encoding=encoding)
         for problem in corpus.problems:

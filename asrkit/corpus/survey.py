@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from asrkit._core.parallel import parallel_map
-from asrkit.audio import audio_info
+from asrkit.corpus.arrays import FeatureUtterance
 from asrkit.corpus.utterance import Corpus, Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
@@ -33,7 +33,9 @@ class Survey:
 
     def lines(self, max_words: int | None = None) -> Iterator[str]:
         """Yield the report of `asrkit check`, with at most `max_words` unknown words."""
-        rates = ", ".join(f"{rate} Hz ({count})" for rate, count in self.sample_rates.most_common())
+        rates = ", ".join(
+            f"{f'{rate} Hz' if rate else 'features'} ({count})" for rate, count in self.sample_rates.most_common()
+        )
         yield f"utterances: {self.sample_rates.total()}"
         yield f"speakers: {self.speakers}"
         yield f"hours: {self.seconds / 3600:.2f} ({self.seconds:.1f} s)"
@@ -83,7 +85,7 @@ def _why_unusable(utterance: Utterance, seconds: float, phones: int, needs_text:
 
 def _sample_rate(utterance: Utterance) -> tuple[Path, int]:
     try:
-        return utterance.path, audio_info(utterance.path).sample_rate
+        return utterance.path, utterance.info().sample_rate
     except AsrkitError:
         return utterance.path, 16000  # Any rate will do, since reading the audio will say what is wrong.
 
@@ -91,6 +93,8 @@ def _sample_rate(utterance: Utterance) -> tuple[Path, int]:
 def _measure(utterance: Utterance, sample_rate: int) -> float | str:
     """Return the length in seconds, or the reason why the audio is of no use."""
     try:
+        if isinstance(utterance, FeatureUtterance):
+            return len(utterance.features()) * utterance.frame_seconds
         blocks = [(len(block), bool(np.ptp(block))) for block in utterance.blocks(sample_rate)]
     except AsrkitError as error:
         return str(error)

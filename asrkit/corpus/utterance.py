@@ -2,13 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from asrkit.audio import audio_info, read_audio, read_blocks, separate_channels
 from asrkit.audio.files import AudioInfo
@@ -143,6 +144,43 @@ class Corpus:
     problems: Sequence[Problem] = ()
     files: Sequence[Path] = ()
 
+    @staticmethod
+    def from_arrays(
+        arrays: Mapping[str, ArrayLike] | Iterable[ArrayLike],
+        texts: Mapping[str, str] | Iterable[str] | None = None,
+        speakers: Mapping[str, str] | Iterable[str] | None = None,
+        *,
+        sample_rate: int | None = None,
+        frame_seconds: float | None = None,
+    ) -> "Corpus":
+        """Make a corpus of arrays in memory, to train on, decode or align like any other.
+
+        Parameters
+        ----------
+        arrays : mapping of str to array, or iterable of arrays
+            Each utterance's samples or features, by its id. Those in a list get the ids "0", "1" and so on.
+        texts, speakers : mapping of str to str, or iterable of str, optional
+            By id, or in the order of the arrays. By default each utterance is its own speaker.
+        sample_rate : int, optional
+            Give it for samples, of the shape (samples,) or (samples, channels).
+        frame_seconds : float, optional
+            Give it for features, of the shape (frames, dimensions). A model that is trained on them takes only
+            such features, and no audio.
+
+        Returns
+        -------
+        Corpus
+
+        Examples
+        --------
+        >>> corpus = Corpus.from_arrays([np.zeros(8000), np.zeros(4000)], ["yes", "no"], sample_rate=8000)
+        >>> [(each.id, each.text, len(each.load(16000))) for each in corpus]
+        [('0', 'yes', 16000), ('1', 'no', 8000)]
+        """
+        from asrkit.corpus.arrays import utterances_of
+
+        return Corpus(utterances_of(arrays, texts, speakers, sample_rate, frame_seconds))
+
     def __iter__(self) -> Iterator[Utterance]:
         return iter(self.utterances)
 
@@ -151,6 +189,12 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"Corpus({len(self.utterances)} utterances, {len(self.problems)} problems)"
+
+
+def folders_to_search(listing: Path) -> list[Path]:
+    """Return where the relative paths in a recipe's list may start. Recipes keep their lists in data/train."""
+    home = listing.parent.resolve()
+    return [Path(), home, home.parent, home.parent.parent]
 
 
 def find_audio(written: str, folders: Iterable[Path]) -> Path | None:

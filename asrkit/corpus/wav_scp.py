@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from asrkit.corpus.utterance import find_audio
+from asrkit.corpus.utterance import find_audio, folders_to_search
 from asrkit.errors import AsrkitError
 from asrkit.text import read_table
 
@@ -17,8 +17,7 @@ _PLACE_IN_ARCHIVE = re.compile(r"(?P<archive>.+):(?P<offset>\d{1,15})")
 
 def read_wav_scp(scp: Path, encoding: str, allow_pipes: bool) -> tuple[dict[str, Path | str], list[Path]]:
     """Return the audio file of each recording or the reason why there is none, and the files that are named."""
-    home = scp.parent.resolve()
-    places = [Path(), home, home.parent, home.parent.parent]  # Recipes keep their wav.scp in data/train.
+    places = folders_to_search(scp)
     temporary_folder = cache(_temporary_folder)
     recordings: dict[str, Path | str] = {}
     named = []

@@ -20,6 +20,7 @@ import numpy as np
 from asrkit._core.parallel import Additive
 from asrkit.errors import require
 from asrkit.features.frames import Frames
+from asrkit.features.precomputed import Precomputed
 from asrkit.features.protocol import FrontEnd
 
 SPEECH_RANGE_DB = 29.9
@@ -77,9 +78,12 @@ class Normaliser:
     def fit(cls, front_end: FrontEnd, statistics: Sequence[MeanStatistics]) -> Self:
         """Take the mean of the training speech, and find the gain dimensions by playing noise at two levels."""
         total, noise = reduce(add, statistics), np.random.default_rng(0).standard_normal(front_end.sample_rate)
+        mean = (total.features / total.seconds).astype(np.float32)
+        if isinstance(front_end, Precomputed):  # It cannot be played anything.
+            return cls(mean, ())
         loud, quiet = (np.asarray(front_end((gain * noise).astype(np.float32))) for gain in (0.1, 0.01))
         changing = np.abs((loud - quiet).mean(axis=0)) > 0.05 * loud.std(axis=0)
-        return cls((total.features / total.seconds).astype(np.float32), tuple(np.flatnonzero(changing).tolist()))
+        return cls(mean, tuple(np.flatnonzero(changing).tolist()))
 
     def mean(self, statistics: MeanStatistics) -> np.ndarray:
         """Return μ above."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel
-from asrkit.corpus import Problem
+from asrkit.corpus import Problem, as_corpus
 from asrkit.errors import AsrkitError
 from asrkit.recognition.segmentation import Excerpt, Segment, excerpts_of
 from asrkit.recognition.sources import Source
@@ -49,6 +49,9 @@ class Job(Protocol):
 
 def run_corpus(job: Job, sources: Sequence[Source], label: str) -> Iterator[Result]:
     """Share the speakers out among the workers, and yield a result for each source in order."""
+    corpus = as_corpus(list(sources))
+    yield from corpus.problems  # Only lhotse's cuts bring any.
+    sources = corpus.utterances
     speakers: dict[str, list[int]] = {}
     for number, source in enumerate(sources):
         speakers.setdefault(source.speaker, []).append(number)

@@ -65,12 +65,11 @@ class Segment:
         return cls(first * step, (first + len(features)) * step, _as_frames(features, step), deaf, np.zeros((1, 1)))
 
 
-def frames_of(utterance: Utterance, front_end: FrontEnd, speed: float = 1.0) -> Frames:
-    """Return the frames of a whole utterance. Audio may be played at another speed."""
+def frames_of(utterance: Utterance, front_end: FrontEnd) -> Frames:
+    """Return the frames of a whole utterance."""
     if isinstance(front_end, Precomputed):
         return _as_frames(_features(utterance, front_end), front_end.frame_seconds)
-    # Sampled more sparsely and played at the usual rate, speech is faster and higher.
-    return Frames.of(utterance.load(round(front_end.sample_rate / speed)), front_end)
+    return Frames.of(utterance.load(front_end.sample_rate), front_end)
 
 
 def excerpts_of(utterance: Utterance, front_end: FrontEnd) -> Iterator[Excerpt]:

@@ -82,6 +82,8 @@ class TrainingSpeech:
 
     def add(self, shards: Sequence[Shard], model: Model) -> None:
         """Align more shards with the model, and include them from now on."""
+        if not shards:
+            return
         more = TrainingSpeech(shards, self.viterbi)
         with suppress(AsrkitError):  # None of them could be aligned, which `failures` tells.
             more.realign(model)

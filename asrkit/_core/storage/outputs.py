@@ -77,7 +77,7 @@ class OutputGuard:
         if path.name.lower().endswith(_CORPUS_LISTINGS):
             return bool(self._recordings_in(path.parent))
         if path.name == "text":
-            return path.with_name("wav.scp").exists()
+            return any(path.with_name(name).exists() for name in ("wav.scp", "feats.scp"))
         return path.suffix.lower() in _TRANSCRIPTS and self._is_beside_recording(path)
 
     def _may_be_edited(self, path: Path) -> bool:

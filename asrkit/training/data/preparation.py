@@ -9,10 +9,12 @@ import numpy as np
 from asrkit._core.progress import log
 from asrkit.acoustic_model import AcousticModel
 from asrkit.alignment.dictionary import Dictionary
-from asrkit.corpus import Corpus, Problem, Utterance, read_corpus
+from asrkit.corpus import Corpus, Problem, Utterance, as_corpus
+from asrkit.corpus.arrays import FeatureUtterance
 from asrkit.corpus.utterance import MAX_TRAINING_SECONDS
 from asrkit.errors import AsrkitError, require
 from asrkit.features import FrontEnd, Mfcc, Projection
+from asrkit.features.precomputed import Precomputed
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.language import LanguageModel, estimate
@@ -42,8 +44,8 @@ class TranscribedCorpus:
 
     @classmethod
     def of(cls, corpus: CorpusLike) -> "TranscribedCorpus":
-        corpus = read_corpus(corpus) if isinstance(corpus, str | Path) else corpus
-        problems, listed = list(corpus.problems) if isinstance(corpus, Corpus) else [], list(corpus)
+        corpus = as_corpus(corpus)
+        problems, listed = list(corpus.problems), list(corpus)
         require(len({each.id for each in listed}) == len(listed), "Each utterance must have an id of its own.")
         problems += [Problem(each.id, "no transcript") for each in listed if each.text is None]
         lengths = sharding.audio_lengths([each for each in listed if each.text is not None])
@@ -55,6 +57,13 @@ class TranscribedCorpus:
     def long(self) -> list[Utterance]:
         """The utterances that are too long to train on as they are."""
         return [each for each in self.utterances if self.lengths.seconds[each.id] > MAX_TRAINING_SECONDS]
+
+    @property
+    def usual_front_end(self) -> FrontEnd:
+        """MFCCs at a rate that suits the audio, unless the corpus has features of its own."""
+        if isinstance(first := self.utterances[0], FeatureUtterance):
+            return Precomputed(first.features().shape[1], first.frame_seconds)
+        return Mfcc.default(self.lengths.sample_rate)
 
     def with_pieces(self, pieces: Sequence[Utterance], problems: Sequence[Problem] = ()) -> "TranscribedCorpus":
         """Return the corpus with these pieces in place of its long utterances."""
@@ -99,7 +108,9 @@ class PreparedCorpus:
         return self.frame_count * self.model.frame_seconds
 
     def at_other_speeds(self, shards: Sequence[Shard]) -> list[Shard]:
-        """Make speed-perturbed copies of some shards."""
+        """Make speed-perturbed copies of some shards. That takes audio, so precomputed features get none."""
+        if isinstance(self.model.front_end, Precomputed):
+            return []
         utterances = [
             utterance._replace(speed=speed)
             for speed in OTHER_SPEEDS
@@ -134,7 +145,7 @@ def blank_model(
         lexicon = transcripts.spelled_lexicon(words, table)
         lack = "the spelling table spells none of its words" if table else "the transcript has no words"
         _need(lexicon.words, [Problem(transcribed.utterances[0].id, lack)])
-    front_end = front_end or Mfcc.default(transcribed.lengths.sample_rate)
+    front_end = front_end or transcribed.usual_front_end
     # A phone cannot be shorter than its states, and real ones last as little as 30 or 40 ms.
     fitting = int(np.clip(SHORTEST_PHONE_SECONDS / front_end.frame_seconds, 1, 3))
     phones = PhoneSet.monophones(lexicon.phone_names, states_per_phone or fitting)

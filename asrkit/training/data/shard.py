@@ -14,12 +14,13 @@ from asrkit._core.storage import digest, writing_in
 from asrkit.acoustic_model import AcousticModel
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError, require
-from asrkit.features import Frames, MeanStatistics, Normaliser
+from asrkit.features import Frames, FrontEnd, MeanStatistics, Normaliser
 from asrkit.gmm.posteriors import Posteriors
 from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.tree import Tree
 from asrkit.hmm.word_graph import WordGraph, word_graph
 from asrkit.lexicon import Lexicon
+from asrkit.recognition.segmentation import frames_of
 from asrkit.training.data.transcripts import Script, sentence_of
 
 
@@ -33,6 +34,11 @@ class TrainingUtterance(NamedTuple):
     def load(self, sample_rate: int) -> np.ndarray:
         # Sampled more sparsely and played at the usual rate, speech is faster and higher.
         return self.source.load(round(sample_rate / self.speed))
+
+    def frames(self, front_end: FrontEnd) -> Frames:
+        if self.speed == 1:
+            return frames_of(self.source, front_end)
+        return Frames.of(self.load(front_end.sample_rate), front_end)
 
 
 class Alignment(NamedTuple):
@@ -169,7 +175,7 @@ def extract(
 
 
 def _frames(utterance: TrainingUtterance, acoustic: AcousticModel, lexicon: Lexicon) -> Frames:
-    frames = Frames.of(utterance.load(acoustic.front_end.sample_rate), acoustic.front_end)
+    frames = utterance.frames(acoustic.front_end)
     phones = sum(min(_fewest_phones(reading, lexicon) for reading in token) for token in utterance.script)
     if len(frames) < acoustic.phones.states_per_phone * max(phones, 1):
         raise AsrkitError(f"{len(frames) * acoustic.frame_seconds:.2f} s is too short for its {phones} phones")

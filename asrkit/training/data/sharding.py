@@ -9,7 +9,6 @@ import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel
-from asrkit.audio import audio_info
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError
 from asrkit.lexicon import Lexicon
@@ -33,7 +32,7 @@ def audio_lengths(utterances: Sequence[Utterance]) -> AudioLengths:
     seconds, narrowband, problems = {}, 0.0, []
     for utterance in utterances:
         try:
-            sample_rate, _, duration = audio_info(utterance.path)
+            sample_rate, _, duration = utterance.info()
         except (AsrkitError, OSError) as error:
             problems.append(Problem(utterance.id, str(error)))
             continue
