@@ -38,7 +38,7 @@ from .estimators.preparation import aligned_speech
 from .estimators.regression import RegressionStatistics
 from .estimators.ridge import ridge
 from .estimators.train import train
-from .evaluation import error_rate
+from .evaluation import compare_systems, error_rate
 from .features import FrontEnd, Mfcc
 from .features.encoders import Encoder
 from .frame_states import FrameStates, StateMap
@@ -105,6 +105,7 @@ __all__ = [
     "alignment",
     "audio",
     "compare_alignments",
+    "compare_systems",
     "corpus",
     "cross_validate",
     "download",

@@ -8,7 +8,7 @@ See Bisani and Ney, "Bootstrap estimates for confidence intervals in ASR perform
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -19,24 +19,21 @@ _DRAWS = 1000
 
 
 @dataclass(frozen=True)
-class ErrorRate:
-    """The errors of a set of hypotheses.
+class ErrorCounts:
+    """The errors of one hypothesis or of many.
 
-    Parameters
+    Attributes
     ----------
     substitutions, deletions, insertions : int
         The number of errors of each kind.
     words : int
         The number of words in the references, or of characters for a character error rate.
-    interval : (float, float)
-        The 95% confidence interval of the rate.
     """
 
     substitutions: int
     deletions: int
     insertions: int
     words: int
-    interval: tuple[float, float]
 
     @property
     def errors(self) -> int:
@@ -47,6 +44,29 @@ class ErrorRate:
     def rate(self) -> float:
         """The errors for each word of the references, as a fraction."""
         return self.errors / max(self.words, 1)
+
+    def figures(self) -> dict[str, object]:
+        """Return the rate and the counts by name, as `asrkit score --json` prints them."""
+        return {"rate": self.rate, "errors": self.errors, **vars(self)}
+
+
+@dataclass(frozen=True)
+class ErrorRate(ErrorCounts):
+    """The errors of a set of hypotheses. It has all that `ErrorCounts` has, for the whole set.
+
+    Attributes
+    ----------
+    interval : (float, float)
+        The 95% confidence interval of the rate.
+    utterances : dict of str to ErrorCounts
+        The errors of each utterance, by its id.
+    """
+
+    interval: tuple[float, float]
+    utterances: dict[str, ErrorCounts] = field(default_factory=dict, repr=False, compare=False)
+
+    def figures(self) -> dict[str, object]:
+        return super().figures() | {"utterances": {key: each.figures() for key, each in self.utterances.items()}}
 
     def __str__(self) -> str:
         return (
@@ -69,7 +89,7 @@ def error_rate(references: Mapping[str, str], hypotheses: Mapping[str, str], cha
     Returns
     -------
     ErrorRate
-        The counts, the rate and its confidence interval.
+        The counts, the rate and its confidence interval, and the counts of each utterance.
 
     Examples
     --------
@@ -77,12 +97,12 @@ def error_rate(references: Mapping[str, str], hypotheses: Mapping[str, str], cha
     0.5
     """
     count = _count_characters if characters else _count_words
-    rows = [count(scored_words(references[key]), scored_words(hypotheses.get(key, ""))) for key in sorted(references)]
-    counts = np.array(rows, int).reshape(-1, 4)
+    rows = {key: count(scored_words(text), scored_words(hypotheses.get(key, ""))) for key, text in references.items()}
+    counts = np.array([rows[key] for key in sorted(rows)], int).reshape(-1, 4)
     substitutions, deletions, insertions, words = counts.sum(axis=0).tolist()
-    return ErrorRate(
-        substitutions, deletions, insertions, words, _bootstrap_interval(counts[:, :3].sum(axis=1), counts[:, 3])
-    )
+    interval = _bootstrap_interval(counts[:, :3].sum(axis=1), counts[:, 3])
+    utterances = {key: ErrorCounts(*row) for key, row in rows.items()}
+    return ErrorRate(substitutions, deletions, insertions, words, interval, utterances)
 
 
 def _count_words(reference: list[str], hypothesis: list[str]) -> tuple[int, int, int, int]:

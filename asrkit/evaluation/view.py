@@ -1,9 +1,10 @@
-"""Showing the errors of a hypothesis under its reference, as sclite does."""
+"""Showing the errors of a hypothesis under its reference, as sclite does, and each utterance's counts of them."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from asrkit.evaluation.edits import Pair
+from asrkit.evaluation.rates import ErrorRate
 
 
 def side_by_side(pairs: Iterable[Pair], width: int = 100) -> Iterator[str]:
@@ -22,6 +23,18 @@ def side_by_side(pairs: Iterable[Pair], width: int = 100) -> Iterator[str]:
         if any(mark.strip() for *_, mark in row):
             for label, cells in zip(("ref:", "hyp:", "    "), zip(*row, strict=True), strict=True):
                 yield " ".join([label, *cells]).rstrip()
+
+
+def counts_table(systems: Mapping[str, ErrorRate]) -> Iterator[str]:
+    """Yield headings, and a line for each utterance with its words and each system's errors. The keys are prefixes."""
+    kinds, first = ("errors", "substitutions", "deletions", "insertions"), next(iter(systems.values())).utterances
+    headings = ["words", *(f"{prefix}{kind}" for prefix in systems for kind in kinds)]
+    size = max(map(_width, ["id", *first]))
+    yield " ".join([_padded("id", size), *headings])
+    for key, own in first.items():
+        counts = [own.words, *(getattr(each.utterances[key], kind) for each in systems.values() for kind in kinds)]
+        cells = (f"{count:{len(heading)}}" for count, heading in zip(counts, headings, strict=True))
+        yield " ".join([_padded(key, size), *cells])
 
 
 def _padded(word: str, size: int) -> str:

@@ -171,3 +171,20 @@ def test_an_stm_can_exclude_times_on_one_channel(score):
 @pytest.mark.parametrize("hypothesis", [TWO_CHANNELS["ctm"], "".join(f"[channel {c}] {w}\n" for w, c, _ in TURNS)])
 def test_two_channels_against_plain_text_in_either_order(score, reference, hypothesis):
     assert counts(score({"ref": reference, "hyp": hypothesis}, "ref", "hyp", "--no-ids", "--json")) == (0, 4)
+
+
+def test_two_systems_are_compared(score):
+    files = REFERENCE | {"one": "a go right\nb top\n", "two.trn": "go left now (a)\n"}
+    lines = score(files, "ref", "one", "two.trn", "--utterances").stdout.splitlines()
+    assert lines[0].split()[:3] == ["id", "words", "A:errors"]
+    assert [line.split() for line in lines[1:3]] == [list("a321100000"), list("b111001010")]
+    assert lines[4].startswith("A WER 75.00%") and lines[5].startswith("B WER 25.00%")
+    assert lines[6].startswith("B-A WER -50.00% (95% interval") and "p = 1;" in lines[6]
+    found = json.loads(score({}, "ref", "one", "two.trn", "--json").stdout)["wer"]
+    assert (found["difference"], found["b_better"], found["b"]["utterances"]["b"]["deletions"]) == (-0.5, 1, 1)
+
+
+def test_systems_must_be_divided_alike(score):
+    files = {"c/wav.scp": "r r.wav", "c/text": "u1 go\nu2 on", "c/segments": "u1 r 0 1\nu2 r 1 2"}
+    result = score(files | {"one": "u1 go\nu2 on", "two": "r 1 0.1 0.1 go"}, "c", "one", "two")
+    assert result.exit_code == 1 and "by recording" in result.output
