@@ -15,7 +15,7 @@ They give the likelihood of all T frames, the posterior γ of a state, and the p
     ξ_t(i, j) = α_t(i) a_ij b_j(x_t+1) β_t+1(j) / P
 
 This is the E-step of Baum-Welch training. Its M-step sets π to γ_0, sets a_ij in proportion to Σ_t ξ_t(i, j),
-and fits each b_j to the frames weighted by γ_t(j). The example of `expected_transitions` shows the whole loop.
+and fits each b_j to the frames weighted by γ_t(j). The example of `forward_backward` shows the whole loop.
 
 Everything is kept as logarithms, so nothing underflows, and nothing is pruned, so the results are exact. The
 time is proportional to frames × possible transitions. Training on speech uses the faster variant in
@@ -24,6 +24,9 @@ time is proportional to frames × possible transitions. Training on speech uses 
 Source: L. Rabiner, "A tutorial on hidden Markov models and selected applications in speech recognition",
 Proceedings of the IEEE 77(2), 1989, sections III-A and III-C.
 """
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,10 +38,45 @@ from asrkit.errors import require
 from asrkit.hmm.parameters import NO_PATH, LogHmm
 
 
+class _Pair(NamedTuple):
+    log_likelihood: float
+    posteriors: np.ndarray
+
+
+class ForwardBackward(_Pair):
+    """What `forward_backward` finds. It unpacks as `log_likelihood, posteriors`.
+
+    Attributes
+    ----------
+    log_likelihood : float
+        The log-likelihood of the frames, summed over all paths.
+    posteriors : array of shape (frames, states)
+        The probability γ of each state at each frame, given all the frames. Each row sums to 1.
+    log_alpha, log_beta : arrays of shape (frames, states)
+        The logarithms of the forward and the backward probabilities.
+    """
+
+    log_alpha: np.ndarray
+    log_beta: np.ndarray
+    _hmm: LogHmm
+    _is_sparse: bool
+
+    @cached_property
+    def transition_counts(self) -> np.ndarray | sparse.csr_array:
+        """The expected number of steps from state i to state j, Σ_t ξ_t(i, j), with the shape (states, states).
+
+        They add up to one less than the number of frames, and are a sparse array if the transitions were one.
+        """
+        hmm, states = self._hmm, self.posteriors.shape[1]
+        counts = _sum_of_xi(hmm, self.log_likelihood, self.log_alpha, self.log_beta)
+        matrix = sparse.csr_array((counts, (hmm.sources, hmm.targets)), shape=(states, states))
+        return matrix if self._is_sparse else matrix.toarray()
+
+
 def forward_backward(
     log_likelihoods: ArrayLike, initial: ArrayLike, transitions: ArrayLike | sparse.sparray
-) -> tuple[float, np.ndarray]:
-    """Compute the likelihood of a sequence of frames under an HMM, and the posterior of each state at each frame.
+) -> ForwardBackward:
+    """Compute the likelihood of some frames under an HMM, and the posteriors of its states and transitions.
 
     Parameters
     ----------
@@ -52,10 +90,8 @@ def forward_backward(
 
     Returns
     -------
-    log_likelihood : float
-        The log-likelihood of the frames, summed over all paths.
-    posteriors : array of shape (frames, states)
-        The probability γ of each state at each frame, given all the frames. Each row sums to 1.
+    ForwardBackward
+        The pair of `log_likelihood` and `posteriors`, which also has `transition_counts`, `log_alpha` and `log_beta`.
 
     Raises
     ------
@@ -70,55 +106,34 @@ def forward_backward(
     >>> log_likelihood, posteriors = forward_backward(np.log(likelihoods), [0.5, 0.5], [[0.8, 0.2], [0.2, 0.8]])
     >>> posteriors[1].round(2).tolist()
     [0.89, 0.11]
-    """
-    log_likelihood, log_alpha, log_beta = _both_passes(LogHmm.checked(log_likelihoods, initial, transitions))
-    return log_likelihood, softmax(log_alpha + log_beta, axis=1)  # at every frame, Σ_j α_t(j) β_t(j) is P
 
-
-def expected_transitions(
-    log_likelihoods: ArrayLike, initial: ArrayLike, transitions: ArrayLike | sparse.sparray
-) -> np.ndarray | sparse.csr_array:
-    """Count how often an HMM is expected to take each transition, which Baum-Welch needs to re-estimate them.
-
-    Parameters
-    ----------
-    log_likelihoods : array of shape (frames, states)
-    initial : array of shape (states,)
-    transitions : array or scipy sparse array of shape (states, states)
-        All three are as for `forward_backward`.
-
-    Returns
-    -------
-    counts : array of shape (states, states)
-        `counts[i, j]` is Σ_t ξ_t(i, j), the expected number of steps from state i to state j. The counts add up
-        to one less than the number of frames. They are a sparse array if `transitions` is one.
-
-    Examples
-    --------
     Baum-Welch for an HMM whose two states each emit a Gaussian of variance 1:
 
     >>> x = np.array([0.0, 0.2, -0.2, 0.0, 5.0, 5.2, 4.8, 5.0])
     >>> means, initial, transitions = np.array([1.0, 3.0]), np.full(2, 0.5), np.full((2, 2), 0.5)
     >>> for _ in range(10):
-    ...     scores = -0.5 * (x[:, None] - means) ** 2
-    ...     _, gamma = forward_backward(scores, initial, transitions)  # E-step
-    ...     counts = expected_transitions(scores, initial, transitions)
+    ...     found = forward_backward(-0.5 * (x[:, None] - means) ** 2, initial, transitions)  # E-step
+    ...     gamma, counts = found.posteriors, found.transition_counts
     ...     initial, transitions = gamma[0], counts / counts.sum(axis=1, keepdims=True)  # M-step
     ...     means = x @ gamma / gamma.sum(axis=0)
     >>> means.round(2).tolist(), transitions.round(2).tolist()
     ([0.0, 5.0], [[0.75, 0.25], [0.0, 1.0]])
     """
     hmm = LogHmm.checked(log_likelihoods, initial, transitions)
-    counts = _sum_of_xi(hmm, *_both_passes(hmm))
-    matrix = sparse.csr_array((counts, (hmm.sources, hmm.targets)), shape=np.shape(transitions))
-    return matrix if sparse.issparse(transitions) else matrix.toarray()
-
-
-def _both_passes(hmm: LogHmm) -> tuple[float, np.ndarray, np.ndarray]:
-    """Return log P, log α and log β."""
-    log_alpha = _forward(hmm)
+    log_alpha, log_beta = _forward(hmm), _backward(hmm)
     require(log_alpha[-1].max() > -np.inf, NO_PATH)
-    return float(logsumexp(log_alpha[-1])), log_alpha, _backward(hmm)
+    posteriors = softmax(log_alpha + log_beta, axis=1)  # at every frame, Σ_j α_t(j) β_t(j) is P
+    found = ForwardBackward(float(logsumexp(log_alpha[-1])), posteriors)
+    found.log_alpha, found.log_beta = log_alpha, log_beta
+    found._hmm, found._is_sparse = hmm, sparse.issparse(transitions)
+    return found
+
+
+def expected_transitions(
+    log_likelihoods: ArrayLike, initial: ArrayLike, transitions: ArrayLike | sparse.sparray
+) -> np.ndarray | sparse.csr_array:
+    """Return only the `transition_counts` of `forward_backward`, which takes the same arguments."""
+    return forward_backward(log_likelihoods, initial, transitions).transition_counts
 
 
 @kernel

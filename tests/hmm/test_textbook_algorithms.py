@@ -34,7 +34,9 @@ def test_equals_a_list_of_all_paths(seed, spread, frames):
     assert total == pytest.approx(logsumexp(totals), abs=1e-8)
     np.testing.assert_allclose(posteriors, np.einsum("p,ptj->tj", weights, visits), atol=1e-9)
     counts = np.einsum("p,pti,ptj->ij", weights, visits[:, :-1], visits[:, 1:])
-    np.testing.assert_allclose(expected_transitions(scores, initial, transitions), counts, atol=1e-9)
+    found = forward_backward(scores, initial, transitions)
+    np.testing.assert_allclose(found.transition_counts, counts, atol=1e-9)
+    np.testing.assert_allclose(logsumexp(found.log_alpha + found.log_beta, axis=1), total, atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(3))
