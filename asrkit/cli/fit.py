@@ -65,10 +65,9 @@ def fit(
     """
     from asrkit._core.parallel import workers
     from asrkit.corpus import read_inputs
-    from asrkit.estimators.fit import check_saveable, fit
+    from asrkit.estimators.fit import fit
     from asrkit.model import Model
 
-    check_saveable(estimator)
     with options.writing_model(output, options.model_folder(model)) as work, workers(jobs, scheduler):
         corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
         fit(corpus, Model.load(model), estimator, work=work, **settings).save(output)

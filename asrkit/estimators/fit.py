@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from asrkit._core.progress import log
-from asrkit.errors import AsrkitError, UsageError
+from asrkit.errors import UsageError
 from asrkit.estimators.aligned import AlignedSpeech
 from asrkit.estimators.calibration import check_fusion, with_scorer
 from asrkit.estimators.inputs import FEATURES, feature_map
@@ -199,17 +199,3 @@ def _method(estimator: str | Any) -> Method:
     if estimator not in NAMED:
         raise UsageError(f"There is no estimator {estimator!r}. Choose from {', '.join([*OWN, *NAMED])}.")
     return Method(NAMED[estimator], "discriminants", ("frames",))
-
-
-def check_saveable(name: str) -> None:
-    """Refuse an estimator whose scorer could not be saved."""
-    if name in OWN:
-        return
-    from asrkit.estimators.classifier_scorer import is_plain
-    from asrkit.estimators.scikit_learn import NAMED
-
-    if name in NAMED and not is_plain(NAMED[name].prototype):
-        raise AsrkitError(
-            f"{name} cannot be saved, since a model holds only plain arrays. "
-            "Try it with `asrkit crossval`, or with asrkit.fit in Python."
-        )

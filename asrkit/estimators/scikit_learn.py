@@ -17,8 +17,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from asrkit._core.progress import log
 from asrkit.estimators.aligned import AlignedSpeech
-from asrkit.estimators.classifier_scorer import ClassifierScorer
+from asrkit.estimators.classifier_scorer import as_arrays, calibrated
 from asrkit.estimators.settings import Settings
+from asrkit.scorers.classifiers import ClassifierScorer
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.protocol import StateScorer
 
@@ -39,8 +40,9 @@ class Classifier:
         log.info(f"Fitting {self.name} on {len(rows):,} frames")
         # The named classifiers are stopped early on purpose.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            scorer = ClassifierScorer(self.name, inputs, clone(self.prototype).fit(rows, states), speech.log_priors())
-        return scorer.calibrated(*speech.sample(CALIBRATION_FRAMES, inputs, held_out=True)).plain()
+            fitted = as_arrays(clone(self.prototype).fit(rows, states), rows, states)
+        scorer = ClassifierScorer(self.name, inputs, fitted, speech.log_priors())
+        return calibrated(scorer, *speech.sample(CALIBRATION_FRAMES, inputs, held_out=True))
 
 
 # scikit-learn 1.10 replaced C by alpha = 1 / C.

@@ -21,8 +21,6 @@ from asrkit.scorers.fusion import FusedScorer
 from asrkit.training.data import sharding
 from tests.toys import write_corpus
 
-UNSAVED = ("svm-rbf", "knn", "tree")
-
 
 @pytest.fixture(scope="module")
 def model(toy_model):
@@ -59,17 +57,13 @@ def test_the_command_offers_every_name():
 
 
 @pytest.mark.parametrize("name", command.ESTIMATORS)
-def test_each_estimator_recognises_and_saves_or_says_why_not(name, speech, unheard, tmp_path):
+def test_each_estimator_recognises_after_saving(name, speech, unheard, tmp_path):
     fitted = asrkit.with_scorer(
         speech,
         asrkit.fit_scorer(speech, name, frames=3000, **{"units": 64} if name in OWN and "gmm" not in name else {}),
     )
-    if name in UNSAVED:
-        with pytest.raises(asrkit.AsrkitError, match="cannot be saved"):
-            fitted.save(tmp_path)
-    else:
-        fitted.save(tmp_path)
-        fitted = asrkit.Model.load(tmp_path)
+    fitted.save(tmp_path)
+    fitted = asrkit.Model.load(tmp_path)
     assert error_rate(fitted, unheard) <= 0.1
 
 
@@ -144,9 +138,6 @@ def test_one_file_with_most_states_unseen_gives_a_finite_fit(name, toy_corpus, m
 
 
 def test_refuses_before_any_work(model, toy_model, tmp_path):
-    for name in UNSAVED:
-        result = run("fit", tmp_path, "--model", toy_model, "--estimator", name, "-o", tmp_path / "new")
-        assert result.exit_code == 1 and "cannot be saved" in result.output
     assert "overwrite" in run("fit", tmp_path, "--model", toy_model, "-o", toy_model).output
     for arguments in (
         {"estimator": "rigde"},

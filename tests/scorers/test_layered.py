@@ -8,10 +8,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from asrkit.errors import AsrkitError
-from asrkit.estimators.classifier_scorer import ClassifierScorer
+from asrkit.estimators.classifier_scorer import calibrated
 from asrkit.estimators.descent import backpropagated
 from asrkit.estimators.softmax import best_scale, cross_entropy_gradient, train_layers
 from asrkit.features import splice
+from asrkit.scorers.classifiers import ClassifierScorer
 from asrkit.scorers.exemplars import activations
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
@@ -91,10 +92,11 @@ def test_plain_arrays_give_the_classifiers_posteriors(classifier, rng):
     x, seen, log_priors = rng.normal(size=(90, 3)), np.array([0, 2, 3]), np.log([0.5, 0.01, 0.3, 0.19])
     classifier.fit(x, seen[drawn(rng, x)])
     scorer = ClassifierScorer("", FeatureMap("", 3), classifier, log_priors)
-    scores = scorer.plain().log_likelihoods(x)
-    assert isinstance(scorer.plain(), LayeredScorer)
+    layered = calibrated(scorer, x[:0], seen[:0])
+    scores = layered.log_likelihoods(x)
+    assert isinstance(layered, LayeredScorer)
     assert_allclose(softmax(scores + log_priors, axis=1)[:, seen], classifier.predict_proba(x), atol=1e-5)
-    assert_allclose(scores, scorer.log_likelihoods(x), atol=1e-4)
+    assert_allclose(scores[:, 1], scores[:, seen].mean(axis=1) - 30, atol=1e-4)
 
 
 def test_zero_probabilities_become_finite_scores(rng):
