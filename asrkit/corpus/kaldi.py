@@ -31,7 +31,7 @@ class _Segment(NamedTuple):
 
 def kaldi_listing(path: Path) -> Path | None:
     """Return the wav.scp or the feats.scp that a path stands for, if any. A folder that has both stands for audio."""
-    if path.suffix == ".scp" and path.is_file():
+    if path.suffix.lower() == ".scp" and path.is_file():
         return path
     return next((path / name for name in ("wav.scp", "feats.scp") if (path / name).is_file()), None)
 
@@ -41,7 +41,7 @@ def read_kaldi(listing: Path, encoding: str, allow_pipes: bool, transcripts: boo
     folder = listing.parent
     texts = _values(folder / "text", encoding) if transcripts else {}
     named = _values(folder / "utt2spk", encoding)
-    read = _with_audio if "wav" in listing.name else _with_features
+    read = _with_audio if "wav" in listing.name.lower() else _with_features
     found = read(listing, encoding, allow_pipes)
     listed = dict.fromkeys([each.id for each in found] + [each.id for each in found.problems])
     speakers = speakers_of({key: named.get(key, "") for key in listed})

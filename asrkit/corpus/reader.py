@@ -154,7 +154,7 @@ def is_corpus(path: Path) -> bool:
     bool
         True for a folder, and for a file with the suffix of a manifest or of a Kaldi listing.
     """
-    return path.is_dir() or is_manifest(path) or path.suffix == ".scp"
+    return path.is_dir() or is_manifest(path) or path.suffix.lower() == ".scp"
 
 
 def _checked_tiers(corpus: Corpus, tiers: Collection[str] | None) -> Corpus:
