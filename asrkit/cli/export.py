@@ -21,7 +21,8 @@ def export(
 ) -> None:  # fmt: skip
     """Write features, alignments and state priors, to train a scorer elsewhere.
 
-    The file holds log_priors and, for each utterance, features/ID and states/ID.
+    The file holds features/ID and states/ID for each utterance, and log_priors, state_phones, state_positions and
+    frame_seconds.
     """
     from asrkit._core.storage.outputs import check_output
     from asrkit.corpus import read_inputs

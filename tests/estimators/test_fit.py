@@ -157,6 +157,9 @@ def test_exported_alignments_decode_to_the_transcripts(toy_corpus, toy_model, mo
     for utterance in asrkit.read_corpus(toy_corpus):
         states = exported[f"states/{utterance.id}"]
         assert exported[f"features/{utterance.id}"].shape == (len(states), model.acoustic.dimensions)
+        begins = np.diff(exported["state_positions"][states], prepend=9) < 0
+        assert "".join(exported["state_phones"][states][begins]).replace("<sil>", "") == utterance.text.replace(" ", "")
+        assert exported["frame_seconds"] == 0.01
         assert recognizer.decode_scores(50 * np.eye(model.phones.state_count)[states]).text == utterance.text
 
 
