@@ -114,7 +114,7 @@ class Utterance:
 class Problem(NamedTuple):
     """An input that could not be used.
 
-    Parameters
+    Attributes
     ----------
     id : str
         The utterance or file.
