@@ -51,5 +51,7 @@ plugins:
             members_order: source
             filters: ["!^_"]
             separate_signature: true
+            show_attribute_values: false
+            show_labels: false
             show_root_heading: true
             show_source: false
