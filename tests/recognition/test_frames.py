@@ -92,3 +92,11 @@ def test_a_series_of_commands_and_a_corpus(recognizer, toy_corpus, rng):
 def test_no_speech_has_no_frames(recognizer):
     frames = recognizer.transcribe(np.zeros(RATE), RATE, frames=True).frames
     assert frames.posteriors.shape == (0, recognizer.model.phones.state_count)
+
+
+def test_each_channel_has_its_own_frames(recognizer, rng):
+    left, right = (speak(words, rng)[0] for words in (SAID, SAID[::-1]))
+    stereo = np.column_stack([np.pad(left, (0, len(right))), np.pad(right, (len(left), 0))])
+    result = recognizer.transcribe(stereo, RATE, frames=True)
+    assert result.frames is None
+    assert [heard(each.frames) for each in result.by_channel()] == ["".join(SAID), "".join(SAID[::-1])]
