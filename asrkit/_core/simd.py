@@ -60,19 +60,21 @@ def _elementwise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Any]:
     return _vector(*kinds), generate
 
 
-def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, values[0])
-    row = context.cast(builder, values[1], signature.args[1], types.intp)
-    place = [row, context.get_constant(types.intp, 0)]
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, place, boundscheck=context.enable_boundscheck)
-    return builder.bitcast(pointer, _FLOATS.as_pointer())
+def _row_pointer(context: Any, builder: Any, kind: Any, row_kind: Any, array: Any, row: Any, to: Any = _FLOATS) -> Any:
+    place = [context.cast(builder, row, row_kind, types.intp), context.get_constant(types.intp, 0)]
+    items = context.make_array(kind)(context, builder, array)
+    pointer = cgutils.get_item_pointer(context, builder, kind, items, place, boundscheck=context.enable_boundscheck)
+    return builder.bitcast(pointer, to.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any) -> Lanes:
     """Load one row of a float32 array of shape (rows, WIDTH) as a vector."""
-    return _vector(array, row), lambda *call: call[1].load(_row_pointer(*call), align=4, typ=_FLOATS)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, array, row, *values), align=4, typ=_FLOATS)
+
+    return _vector(array, row), generate
 
 
 @intrinsic
@@ -80,9 +82,22 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
     """Store a vector in one row of a float32 array of shape (rows, WIDTH)."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row_pointer(context, builder, signature, values), align=4)
+        builder.store(values[2], _row_pointer(context, builder, array, row, *values[:2]), align=4)
 
     return types.void(array, row, value), generate
+
+
+@intrinsic
+def copy_quarter(typing: Any, narrow: Any, row: Any, array: Any, quarter: Any) -> Any:
+    """Copy a row of a float32 array of shape (rows, WIDTH / 4) into a quarter of that row of a (rows, WIDTH) array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        part = ir.VectorType(ir.FloatType(), WIDTH // 4)
+        source = _row_pointer(context, builder, narrow, row, values[0], values[1], part)
+        target = _row_pointer(context, builder, array, row, values[2], values[1], part)
+        builder.store(builder.load(source, align=4, typ=part), builder.gep(target, [values[3]]), align=4)
+
+    return types.void(narrow, row, array, quarter), generate
 
 
 @intrinsic

@@ -107,6 +107,14 @@ class MixtureScorer:
         return PackedMixtures(plain(self.offsets, np.int64), constants, slopes, int(np.diff(self.offsets).max()))
 
     @cached_property
+    def merged(self) -> "MixtureScorer":
+        """The scorer with one Gaussian for each state, which has the mean and the variances of the state's mixture."""
+        weights, firsts = self.weights[:, None], self.offsets[:-1]
+        means = np.add.reduceat(weights * self.means, firsts)
+        spreads = self.variances + (self.means - means[self.state_of]) ** 2
+        return MixtureScorer.single(means, np.add.reduceat(weights * spreads, firsts))
+
+    @cached_property
     def _gaussians(self) -> Mixture:
         return Mixture(self.weights, self.means, self.covariances)
 
@@ -189,6 +197,9 @@ def score_state(mixtures: PackedMixtures, state: int, block: np.ndarray, shares:
             score -= z * z
         simd.store(shares, g, score)
         best = simd.maximum(best, score)
+    if count == 1:
+        simd.store(shares, 0, simd.splat(1.0))
+        return best
     total = simd.splat(0.0)
     for g in range(count):
         share = simd.exp(simd.load(shares, g) - best)

@@ -216,15 +216,30 @@ class Lattice:
         list of Word
             A word's confidence is the summed posterior of the arcs that have that word at the middle of its time.
         """
-        posteriors, words = self.posteriors(), []
+        arcs = self.best_arcs()
+        arcs = arcs[self.words[arcs] != NO_WORD]
+        return list(map(self._word, arcs.tolist(), self.confidences(arcs).tolist()))
+
+    def confidences(self, arcs: np.ndarray, scale: float = 1.0) -> np.ndarray:
+        """Sum, for each of some arcs, the posteriors of the arcs that have its word at the middle of its time.
+
+        Parameters
+        ----------
+        arcs : array of int
+        scale : float
+            The factor for all costs. Below 1, it makes the posteriors flatter.
+
+        Returns
+        -------
+        array of float
+        """
+        posteriors = paths.posteriors(self.graph._replace(costs=scale * self.costs))
         starts, ends = self.times[self.sources], self.times[self.targets]
-        for arc in self.best_arcs():
-            if self.words[arc] != NO_WORD:
-                middle = (starts[arc] + ends[arc]) / 2
-                same = np.flatnonzero(self.words == self.words[arc])
-                agreeing = same[(same == arc) | ((starts[same] <= middle) & (middle < ends[same]))]
-                words.append(self._word(arc, min(1.0, float(posteriors[agreeing].sum()))))
-        return words
+        totals = np.zeros(len(arcs))
+        for number, arc in enumerate(arcs):
+            middle, same = (starts[arc] + ends[arc]) / 2, np.flatnonzero(self.words == self.words[arc])
+            totals[number] = posteriors[same[(same == arc) | ((starts[same] <= middle) & (middle < ends[same]))]].sum()
+        return np.minimum(totals, 1.0)
 
     def best_words(self) -> list[str]:
         """Find the words of the cheapest path.

@@ -2,9 +2,13 @@
 
 A model without adaptation needs one search. A model from speaker-adaptive training needs three passes:
 
-1. A narrow search with the speaker-independent GMM finds rough words, from which an fMLLR transform is estimated.
+1. A rough search with the speaker-independent GMM finds the words of the speaker's first utterances, from which an
+   fMLLR transform is estimated.
 2. The main search runs on the adapted features.
 3. Its words give a better transform, and a MAP shift for each phone, with which its lattices are rescored.
+
+The rescoring is exact, so both searches can save time by Gaussian selection. Only confident words are adapted to,
+since adapting to a wrong word makes it sound right.
 """
 
 from collections.abc import Sequence
@@ -17,6 +21,8 @@ from asrkit.adaptation.affine import AffineStatistics
 from asrkit.adaptation.map import phone_shifts
 from asrkit.adaptation.speaker import Adaptation, SpeakerAdapter
 from asrkit.gmm.posteriors import Posteriors
+from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.selection import SelectiveScorer
 from asrkit.hmm.emissions import Emissions
 from asrkit.lattice import Lattice, Weights
 from asrkit.lattice.states import ArcPaths, align_arcs
@@ -24,10 +30,15 @@ from asrkit.model import Model
 from asrkit.recognition.decoders import MANY_WORDS
 from asrkit.scorers.fusion import FusedScorer
 from asrkit.scorers.protocol import StateScorer
+from asrkit.scorers.skipping import SkippingScorer
 from asrkit.search import Beams, Decoder
 
-_FIRST_BEAM, _FEWER_FIRST = 0.7, 5
-"""The first search has this share of the beam, and this many times fewer tokens."""
+_FIRST_BEAM, _FEWER_FIRST, _FIRST_SELECTION = 0.7, 5, 14.0
+"""The first search has this share of the beam, this many times fewer tokens, and this beam for Gaussian selection."""
+_FIRST_SECONDS = 40.0
+"""So much speech gives a transform that is good enough for the main search."""
+_LEAST_CONFIDENCE, _CONFIDENCE_SCALE = 0.7, 0.55
+"""A word is adapted to if it has this posterior when the lattice's costs are multiplied by that."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +87,20 @@ class Passes:
         pairs = zip(lattices, speech, strict=True)
         return [replace(lattice, acoustic=self._acoustic_costs(lattice, each, scorer)) for lattice, each in pairs]
 
-    def alignment(self, lattices: Sequence[Lattice], speech: Sequence[Speech], scorer: StateScorer) -> Posteriors:
+    def alignment(
+        self, lattices: Sequence[Lattice], speech: Sequence[Speech], scorer: StateScorer, least_confidence: float = 0.0
+    ) -> Posteriors:
         """Return the state of each frame on the best paths, without silence, and with the utterances end to end."""
         frames, states, first = [], [], 0
         for lattice, each in zip(lattices, speech, strict=True):
             paths = self._paths(lattice.only_best(), each, scorer)
-            spoken = ~np.isin(paths.states, self.acoustic.phones.silence_states)
-            frames.append(first + paths.owners_and_frames()[1][spoken])
-            states.append(paths.states[spoken])
+            owners, times = paths.owners_and_frames()
+            kept = ~np.isin(paths.states, self.acoustic.phones.silence_states)
+            if least_confidence:
+                confident = lattice.confidences(lattice.best_arcs(), _CONFIDENCE_SCALE) >= least_confidence
+                kept &= np.isin(owners, paths.of_arc[confident])
+            frames.append(first + times[kept])
+            states.append(paths.states[kept])
             first += len(each)
         return Posteriors(np.concatenate(frames), np.concatenate(states), np.ones(sum(map(len, frames)), np.float32))
 
@@ -105,11 +122,12 @@ class AdaptivePasses(Passes):
     adaptation: Adaptation
 
     def decode(self, speech: Sequence[Speech]) -> list[Lattice]:
-        adapter = self._first_pass(speech)
-        adapted = _adapted(speech, adapter)
-        lattices = [self.search(each) for each in adapted]
-        alignment = self.alignment(lattices, adapted, adapter.target)
-        adapted = _adapted(speech, adapter.updated(_end_to_end(speech), alignment))
+        ends = np.cumsum([len(each) for each in speech]) * self.acoustic.frame_seconds
+        adapter = self._first_pass(speech[: ends.searchsorted(_FIRST_SECONDS) + 1])
+        adapted, scorer = _adapted(speech, adapter), _quicker(self.acoustic)
+        lattices = [self.search(each, scorer) for each in adapted]
+        alignment = self.alignment(lattices, adapted, adapter.target, _LEAST_CONFIDENCE)
+        adapted = _adapted(speech, adapter.updated(_end_to_end(speech), alignment, rounds=2))
         return self._with_phone_shifts(lattices, adapted, alignment)
 
     def adapted(self, speech: Sequence[Speech]) -> Sequence[Speech]:
@@ -124,9 +142,11 @@ class AdaptivePasses(Passes):
         return self.rescored(lattices, [speech], self.acoustic.scorer)[0], speech, adapter.statistics
 
     def _first_pass(self, speech: Sequence[Speech]) -> SpeakerAdapter:
-        tokens = self.beams.most_tokens // _FEWER_FIRST + 1
-        narrow = replace(self, beams=replace(self.beams, beam=self.beams.beam * _FIRST_BEAM, most_tokens=tokens))
-        lattices = [narrow.search(each, self.adaptation.unadapted) for each in speech]
+        usual, silence = self.beams, self.acoustic.phones.silence_states
+        most, fewest = usual.most_tokens // _FEWER_FIRST + 1, usual.fewest_tokens // 3
+        narrow = replace(self, beams=Beams(usual.beam * _FIRST_BEAM, most, usual.lattice, fewest))
+        scorer = SkippingScorer(SelectiveScorer(self.adaptation.unadapted, silence, _FIRST_SELECTION))
+        lattices = [narrow.search(each, scorer) for each in speech]
         return self._estimated(self.adaptation.adapter(), lattices, speech)
 
     def _estimated(
@@ -137,7 +157,7 @@ class AdaptivePasses(Passes):
         adapter = adapter.updated(features, self.alignment(lattices, speech, self.adaptation.unadapted))
         adapted = _adapted(speech, adapter)
         lattices = self.rescored(lattices, adapted, adapter.target)
-        return adapter.updated(features, self.alignment(lattices, adapted, adapter.target))
+        return adapter.updated(features, self.alignment(lattices, adapted, adapter.target, _LEAST_CONFIDENCE))
 
     def _with_phone_shifts(
         self, lattices: Sequence[Lattice], speech: Sequence[Speech], alignment: Posteriors
@@ -152,6 +172,12 @@ class AdaptivePasses(Passes):
         return [
             replace(own, acoustic=own.acoustic + after.acoustic - before.acoustic) for own, after, before in versions
         ]
+
+
+def _quicker(acoustic: AcousticModel) -> StateScorer:
+    """Return the scorer for a search whose lattices will be rescored."""
+    scorer = acoustic.scorer
+    return SelectiveScorer(scorer, acoustic.phones.silence_states) if isinstance(scorer, MixtureScorer) else scorer
 
 
 def _adapted(speech: Sequence[Speech], adapter: SpeakerAdapter) -> list[Speech]:

@@ -18,12 +18,13 @@ from asrkit.hmm.word_graph import PAUSE
 from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import NO_WORD, Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.search import viterbi_beam_search
+from asrkit.search.acoustic_look_ahead import HIGHEST_LOOP
 from asrkit.search.building import build_network
 from asrkit.search.extension import arcs_of_words, join_models, join_networks
 from asrkit.search.look_ahead import RankedLanguageModel, rank_language_model
 from asrkit.search.network import CrossWordArcs, Network
 from asrkit.search.traceback import word_arcs
+from asrkit.search.viterbi_beam_search import advance
 from asrkit.search.workspace import BOUNDARY, SearchGraph, Workspace
 
 _LOWEST_SCORE = -1e5  # stands in for minus infinity, so that some token survives every frame
@@ -252,6 +253,7 @@ class Search:
             decoder.network,
             decoder.language_model,
             decoder.lexical_costs,
+            loops=np.minimum(loops, HIGHEST_LOOP),
             loop_costs=-np.log(loops),
             exit_costs=-np.log1p(-loops),
             acoustic_scale=1 / weights.language,
@@ -284,10 +286,11 @@ class Search:
         states = self.decoder.phones.state_count
         require(np.shape(scores)[1:] == (states,), f"The log-likelihoods must have the shape (frames, {states}).")
         scores = plain(scores, np.float32)
-        if not np.isfinite(scores.sum()):
-            require(scores.max() < np.inf, "The log-likelihoods must not contain NaN or plus infinity.")
+        if scores.min(initial=0) < _LOWEST_SCORE:
             scores = np.maximum(scores, np.float32(_LOWEST_SCORE))
-        while len(scores := scores[viterbi_beam_search.advance(self._graph, self._work, scores, False) :]):
+        best, done = scores.max(axis=1), 0
+        require(np.isfinite(best).all(), "The log-likelihoods must not contain NaN or plus infinity.")
+        while (done := done + advance(self._graph, self._work, scores[done:], best[done:], False)) < len(scores):
             self._work = self._work.with_larger_tables()
 
     def lattice(self) -> Lattice:
@@ -299,7 +302,7 @@ class Search:
             If no path can end here, it holds the words of the best token so far, and is not `complete`.
         """
         latest, first_link = self._latest_boundary(), self._work.status[0]["links"]
-        while not viterbi_beam_search.advance(self._graph, self._work, np.zeros((0, 0), np.float32), True):
+        while not advance(self._graph, self._work, np.zeros((0, 0), np.float32), np.zeros(0, np.float32), True):
             self._work = self._work.with_larger_tables()
         new = self._work.links[first_link : self._work.status[0]["links"]]
         ends = new["target"][new["rank"] == BOUNDARY]
@@ -325,7 +328,7 @@ class Search:
 
     def _best_token(self) -> np.void | None:
         tokens = self.tokens
-        return tokens[np.argmin(tokens["cost"] + tokens["look_ahead"])] if len(tokens) else None
+        return tokens[np.argmin(tokens["estimate"])] if len(tokens) else None
 
     def _latest_boundary(self) -> np.ndarray:
         """Return the back-pointer of the last boundary that the best token crossed, in an array of one."""

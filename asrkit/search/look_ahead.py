@@ -24,7 +24,8 @@ from asrkit.language.automaton import END, NO_HISTORY, LanguageModel
 
 LM_CACHE = np.dtype([("key", "i8"), ("cost", "f4"), ("target", "i4")])
 """A remembered look-ahead or word cost. Tokens ask for the same ones frame after frame."""
-LM_CACHE_SIZE = 1 << 17
+LM_CACHE_SIZE = 1 << 15
+_FEW_ARCS = 8  # reading so few is quicker than asking the cache
 
 
 class RankedLanguageModel(NamedTuple):
@@ -106,15 +107,13 @@ def _final_costs(model: LanguageModel) -> np.ndarray:
 
 
 @step
-def _first_arc(model: RankedLanguageModel, history: int, rank: int) -> np.int64:
+def _first_arc(model: RankedLanguageModel, history: int, rank: int) -> np.uint32:
     """Find by binary search the history's first arc whose rank is at least `rank`."""
-    low, high = np.int64(model.offsets[history]), np.int64(model.offsets[history + 1])
-    while low < high:
-        middle = (low + high) >> 1
-        if model.ranks[middle] < rank:
-            low = middle + 1
-        else:
-            high = middle
+    low, size = np.uint32(model.offsets[history]), model.offsets[history + 1] - model.offsets[history]
+    while size > 0:  # without a branch, which would be hard to predict
+        half = (size + 1) >> 1
+        low = np.uint32(low + half * (model.ranks[np.uint32(low + half - 1)] < rank))
+        size >>= 1
     return low
 
 
@@ -125,24 +124,34 @@ def _cache_slot(history: int, item: int) -> tuple[np.int64, int]:
 
 
 @step
-def look_ahead_cost(model: RankedLanguageModel, lm_cache: np.ndarray, history: int, span: int) -> float:
-    """Return a lower bound on the cost, after the history, of any word in the span."""
+def _cheapest_arc(model: RankedLanguageModel, lm_cache: np.ndarray, history: int, span: int) -> np.float32:
+    """Return the cost of the history's own cheapest arc within the span, without backing off."""
+    first, end = np.uint32(model.offsets[history]), np.uint32(model.offsets[history + 1])
+    low, high, cheapest = model.spans[span, 0], model.spans[span, 1], np.float32(np.inf)
+    if end - first <= _FEW_ARCS:
+        for arc in range(first, end):
+            cheapest = min(cheapest, model.costs[arc] if low <= model.ranks[arc] < high else np.float32(np.inf))
+        return cheapest
     key, place = _cache_slot(history, np.int64(span))
     if lm_cache[place].key != key:
-        cheapest = model.final_costs[history] if span == 0 else np.float32(np.inf)
-        backoff_cost, level = np.float32(0), np.int64(history)
-        while level > 0:
-            costs = model.costs[
-                _first_arc(model, level, model.spans[span, 0]) : _first_arc(model, level, model.spans[span, 1])
-            ]
-            for arc in range(len(costs)):
-                cheapest = min(cheapest, backoff_cost + costs[arc])
-            backoff_cost += model.backoff_costs[level]
-            level = model.backoffs[level]
-        if level == 0:
-            cheapest = min(cheapest, backoff_cost + model.unigram_look_ahead[span])
+        for arc in range(_first_arc(model, history, low), end):
+            if model.ranks[arc] >= high:
+                break
+            cheapest = min(cheapest, model.costs[arc])
         lm_cache[place].key, lm_cache[place].cost = key, cheapest
     return lm_cache[place].cost
+
+
+@step
+def look_ahead_cost(model: RankedLanguageModel, lm_cache: np.ndarray, history: int, span: int) -> np.float32:
+    """Return a lower bound on the cost, after the history, of any word in the span."""
+    cheapest = model.final_costs[history] if span == 0 else np.float32(np.inf)
+    backoff_cost, level = np.float32(0), np.int64(history)
+    while level > 0:
+        cheapest = min(cheapest, backoff_cost + _cheapest_arc(model, lm_cache, level, span))
+        backoff_cost += model.backoff_costs[level]
+        level = model.backoffs[level]
+    return min(cheapest, backoff_cost + model.unigram_look_ahead[span]) if level == 0 else cheapest
 
 
 @step

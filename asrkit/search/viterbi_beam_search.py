@@ -30,7 +30,8 @@ ranks that can still be reached from a node are the node's *span*.
 best one plus a margin, the *beam*. That makes the search fast, at the risk of losing a path that would have won
 in the end. *Histogram pruning* narrows the beam when too many tokens lie within it, and widens it when too few do.
 *Language-model look-ahead* lets tokens be compared fairly before they reach a word end: for pruning only, each
-token's cost is raised by that of the likeliest word that it can still become (`look_ahead.py`).
+token's cost is raised by that of the likeliest word that it can still become (`look_ahead.py`). *Acoustic
+look-ahead* likewise adds how badly its state fits the next few frames (`acoustic_look_ahead.py`).
 
 **Back-pointers.** Tokens do not remember their states. Each points to an entry in a table of back-pointers
 (`workspace.py`), which gains an entry whenever a token passes a word end or the boundary between two words.
@@ -47,7 +48,9 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit._core.jit import kernel, step
+from asrkit._core.prefetch import prefetch
 from asrkit.hmm.word_graph import PAUSE
+from asrkit.search.acoustic_look_ahead import expected_losses
 from asrkit.search.look_ahead import look_ahead_cost, word_cost_and_history
 from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, WORD_END
 from asrkit.search.workspace import (
@@ -89,12 +92,12 @@ class _Group(NamedTuple):
 
 
 @kernel
-def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, ending: bool) -> int:
+def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, best_scores: np.ndarray, ending: bool) -> int:
     """Run the search through (frames, states) log-likelihoods, and return the number of frames used.
 
     That is fewer than were given if the back-pointer table is nearly full. The caller then enlarges it and calls
     again. With `ending`, no frame is used: each path that may end here gets its last back-pointer, and the result
-    is 1, or 0 if the table was too full.
+    is 1, or 0 if the table was too full. `best_scores` has the largest score of each frame.
     """
     status = work.status[0]
     for t in range(1 if ending else len(scores)):
@@ -117,12 +120,14 @@ def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, ending: boo
         for s in range(len(row)):
             work.stay_costs[s] = scale * (graph.loop_costs[s] - row[s]) - shift
             work.entry_costs[s] = scale * (graph.exit_costs[s] - row[s]) - shift
+        expected_losses(scores, best_scores, t, graph.loops, scale, work.future_costs)
 
         # 3. Pass the tokens on. The best token's self-loop gives a first threshold, so pruning starts at once.
         bound = np.float32(1e30)
         if len(tokens):
             best = tokens[best_token]
-            bound = best.cost + work.stay_costs[graph.network.nodes[best.node].state] + best.look_ahead
+            state = graph.network.nodes[best.node].state
+            bound = best.cost + work.stay_costs[state] + best.look_ahead + work.future_costs[state]
         _pass_tokens(graph, work, tokens, groups, bound)
         status.offset += shift
         status.frame += 1
@@ -141,7 +146,7 @@ def _choose_beam(graph: SearchGraph, work: Workspace, tokens: np.ndarray) -> int
         work.histogram[b] = 0
     best, bins_per_unit = np.float32(status.best), np.float32(1 / bin_width)
     for i in range(len(tokens)):
-        excess = tokens[i].cost + tokens[i].look_ahead - best
+        excess = tokens[i].estimate - best
         work.histogram[np.uint32(min(max(excess * bins_per_unit, np.float32(0)), np.float32(HISTOGRAM_BINS - 1)))] += 1
         if excess <= 1e-3:
             best_token = i
@@ -161,14 +166,14 @@ def _end_words(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups: 
     Each entry joins the group of the new history, where `_pass_tokens` starts a token from it.
     """
     network, language_model, status = graph.network, graph.language_model, work.status[0]
-    threshold = status.best + status.beam
     most_links = status.links + work.tokens.shape[1] // 4  # so that one frame cannot overfill the table
     for g in range(status.groups):
         history = np.int64(groups[g].history)
         for i in range(groups[g].first, groups[g].end):
             token = tokens[i]
-            if network.kinds[token.node] != WORD_END or token.cost + token.look_ahead > threshold:
+            if network.kinds[token.node] != WORD_END or token.estimate > status.best + status.beam:
                 continue
+            threshold = status.best + status.beam - (token.estimate - token.cost - token.look_ahead)
             for w in range(network.word_offsets[token.node], network.word_offsets[token.node + 1]):
                 rank, cost = np.int64(network.words[w].rank), np.float64(token.cost)
                 language, lexical, next_history = np.float32(0), np.float32(0), history
@@ -197,13 +202,15 @@ def _pass_tokens(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups
         group = _Group(next_tokens, size, np.int64(groups[g].history), np.float32(status.beam))
         # The tokens inside words take their self-loop and their arcs.
         for i in range(groups[g].first, groups[g].end):
-            token = _Token(tokens[i].node, tokens[i].cost, tokens[i].look_ahead, np.int64(tokens[i].backpointer))
-            if token.cost + token.look_ahead > threshold:
+            _prefetch_later_tokens(graph, work, tokens, i)
+            if tokens[i].estimate > threshold:
                 continue
-            stayed = token.cost + work.stay_costs[graph.network.nodes[token.node].state]
-            if stayed + token.look_ahead <= best + group.beam:
-                best = min(best, stayed + token.look_ahead)
-                size = _recombine(work, group, size, _Token(token.node, stayed, token.look_ahead, token.backpointer))
+            token = _Token(tokens[i].node, tokens[i].cost, tokens[i].look_ahead, np.int64(tokens[i].backpointer))
+            state = graph.network.nodes[token.node].state
+            stayed = _Token(token.node, token.cost + work.stay_costs[state], token.look_ahead, token.backpointer)
+            estimate = stayed.cost + stayed.look_ahead + work.future_costs[state]
+            if estimate <= best + group.beam:
+                size, best = _recombine(work, group, size, stayed, estimate), min(best, estimate)
             size, best = _pass_to_successors(graph, work, group, size, best, token)
         # Each word end that has just led to this history starts a new token.
         backpointer = np.int64(groups[g].word_ends)
@@ -222,6 +229,15 @@ def _pass_tokens(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups
 
 
 @step
+def _prefetch_later_tokens(graph: SearchGraph, work: Workspace, tokens: np.ndarray, i: int) -> None:
+    """The network is far larger than the cache, so the nodes and then the arcs of later tokens are asked for early."""
+    if i + 8 < len(tokens):
+        prefetch(graph.network.nodes, tokens[i + 8].node)
+        prefetch(work.token_slots, tokens[i + 8].node)
+        prefetch(graph.network.arcs, graph.network.nodes[tokens[i + 3].node].first_arc)
+
+
+@step
 def _pass_to_successors(
     graph: SearchGraph, work: Workspace, group: _Group, size: int, best: float, token: _Token
 ) -> tuple[int, float]:
@@ -234,22 +250,24 @@ def _pass_to_successors(
     for a in range(node.first_arc, node.end_arc):
         arc = graph.network.arcs[a]
         entered = cost + work.entry_costs[arc.state]
-        if entered + token.look_ahead > best + group.beam:  # a successor's look-ahead is never lower
+        acoustic = entered + work.future_costs[arc.state]
+        if acoustic + token.look_ahead > best + group.beam:  # a successor's look-ahead is never lower
             continue
         look_ahead = token.look_ahead
         if arc.span != node.span:  # the tree branches here, so fewer words remain possible
             look_ahead = look_ahead_cost(graph.language_model, work.lm_cache, group.history, arc.span)
-        if entered + look_ahead > best + group.beam:
+        estimate = acoustic + look_ahead
+        if estimate > best + group.beam:
             continue
         if at_boundary:  # recorded only now that a successor has survived, to keep the table small
             backpointer, at_boundary = add_boundary(work, backpointer, cost, lexical), False
-        best = min(best, entered + look_ahead)
-        size = _recombine(work, group, size, _Token(arc.node, entered, look_ahead, backpointer))
+        best = min(best, estimate)
+        size = _recombine(work, group, size, _Token(arc.node, entered, look_ahead, backpointer), estimate)
     return size, best
 
 
 @step
-def _recombine(work: Workspace, group: _Group, size: int, token: _Token) -> int:
+def _recombine(work: Workspace, group: _Group, size: int, token: _Token, estimate: float) -> int:
     """Put a token into its group, where only the cheapest on each node survives: the minimum of Viterbi's recursion.
 
     `size` is the number of tokens that the next frame has so far. Return the new number.
@@ -257,11 +275,13 @@ def _recombine(work: Workspace, group: _Group, size: int, token: _Token) -> int:
     # One array indexed by node serves every group in turn. A stale slot fails this test, so none is ever cleared.
     slot = work.token_slots[token.node]
     if group.first <= slot < size and group.tokens[slot].node == token.node:
-        if token.cost < group.tokens[slot].cost:
-            group.tokens[slot].cost, group.tokens[slot].backpointer = token.cost, token.backpointer
+        old = group.tokens[slot]
+        old.backpointer = token.backpointer if token.cost < old.cost else old.backpointer
+        old.cost, old.estimate = min(old.cost, token.cost), min(old.estimate, estimate)
     elif size < len(group.tokens):
         new = group.tokens[np.uint32(size)]
         new.node, new.cost, new.look_ahead, new.backpointer = token
+        new.estimate = estimate
         work.token_slots[token.node] = size
         size += 1
     return size

@@ -20,8 +20,9 @@ from asrkit.hmm.word_graph import PAUSE
 from asrkit.search.look_ahead import LM_CACHE, LM_CACHE_SIZE, RankedLanguageModel
 from asrkit.search.network import START, Network
 
-TOKEN = np.dtype([("node", "u4"), ("cost", "f4"), ("look_ahead", "f4"), ("backpointer", "i4")])
-"""The best path to a node: its cost, the look-ahead that is added for pruning, and its latest back-pointer."""
+TOKEN = np.dtype([("node", "u4"), ("cost", "f4"), ("look_ahead", "f4"), ("estimate", "f4"), ("backpointer", "i4")])
+"""The best path to a node: its cost, its language-model look-ahead, its cost with both kinds of look-ahead, by which
+it is pruned, and its latest back-pointer."""
 GROUP = np.dtype([("history", "i4"), ("first", "u4"), ("end", "u4"), ("word_ends", "i4")])
 """The tokens of one language-model history, and the first of the word ends that led to it in this frame."""
 BACKPOINTER = np.dtype([("cost", "f8"), ("frame", "i4"), ("rank", "i4"), ("null_node", "u4"), ("next_word_end", "i4")])
@@ -55,6 +56,8 @@ class SearchGraph(NamedTuple):
     language_model: RankedLanguageModel
     lexical_costs: np.ndarray
     """Of shape (ranks + 1, 5). The last row, which PAUSE indexes, is zero."""
+    loops: np.ndarray
+    """For each tied state, the probability of its self-loop as the acoustic look-ahead takes it."""
     loop_costs: np.ndarray
     exit_costs: np.ndarray
     """For each tied state, the cost of leaving it. `loop_costs` are those of staying."""
@@ -86,6 +89,8 @@ class Workspace(NamedTuple):
     """For each tied state, the cost of spending the current frame on its self-loop."""
     entry_costs: np.ndarray
     """For each tied state, the cost of entering it in the current frame."""
+    future_costs: np.ndarray
+    """For each tied state, the acoustic look-ahead after the current frame."""
     histogram: np.ndarray
 
     @classmethod
@@ -103,6 +108,7 @@ class Workspace(NamedTuple):
             lm_cache=np.full(LM_CACHE_SIZE * LM_CACHE.itemsize, -1, np.int8).view(LM_CACHE),
             stay_costs=np.empty_like(graph.loop_costs),
             entry_costs=np.empty_like(graph.loop_costs),
+            future_costs=np.empty_like(graph.loop_costs),
             histogram=np.empty(HISTOGRAM_BINS, np.int64),
         )
         work.backpointers[0] = (0.0, 0, PAUSE, START, NONE)
