@@ -6,7 +6,6 @@ epsilon arc, which takes no word. A reference is replaced by a copy of its rule,
 itself (right recursion) loops back to its beginning. Costs are negative natural logarithms of probabilities.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import chain
@@ -71,10 +70,13 @@ class Reference:
 
     name: str
     line: int | None
+    is_intent: bool = False
+    """Whether this is the use of a public rule as the whole sentence."""
 
 
 Expansion = str | range | Series | Choice | Repeat | Tagged | Reference
 NULL, VOID = Series(()), Choice(())
+SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 
 
 class Recursion(NamedTuple):
@@ -85,9 +87,19 @@ class Recursion(NamedTuple):
     """The state just after the reference."""
 
 
+class Intent(NamedTuple):
+    """Marks the way into the public rule of this name."""
+
+    name: str
+
+
+class TagStart(NamedTuple):
+    """Marks where a tagged item begins. Its tag marks where it ends."""
+
+
 class Arc(NamedTuple):
-    label: str | Recursion | None
-    """A word or, on an epsilon arc, a tag, a recursion or nothing."""
+    label: str | Recursion | Intent | TagStart | None
+    """A word or, on an epsilon arc, a tag, a mark or nothing."""
     cost: float
     target: int
 
@@ -107,9 +119,9 @@ class Automaton:
     rules: dict[str, Expansion]
     word_arcs: list[list[Arc]] = field(default_factory=lambda: [[], []])
     epsilon_arcs: list[list[Arc]] = field(default_factory=lambda: [[], []])
-    _open_rules: dict[str, tuple[int, int]] = field(default_factory=dict)
-    _tag_after: dict[int, tuple[str, int]] = field(default_factory=dict)
+    tag_after: dict[int, tuple[str, int]] = field(default_factory=dict)
     """For each state whose only arc is a tag: that tag, and the state that it leads to."""
+    _open_rules: dict[str, tuple[int, int]] = field(default_factory=dict)
     _recursive_ends: set[int] = field(default_factory=set)
     _parts: int = 0
 
@@ -138,38 +150,6 @@ class Automaton:
                     heappush(queue, (onward.cost, turn, target, onward))
         return reached
 
-    def tags_along(self, route: Route) -> tuple[str, ...]:
-        """List the tags of a complete route, in the order in which their items end."""
-        events, earlier = [], route.events
-        while earlier:
-            earlier, event = earlier
-            events.append(event)
-        tags: list[str] = []
-        stack: list[Recursion] = []
-        for event in reversed(events):
-            if isinstance(event, str):
-                tags.append(event)
-            elif isinstance(event, Recursion):
-                stack.append(event)
-            else:
-                tags += self._unwind(stack, event)
-        return tuple(tags)
-
-    def _unwind(self, stack: list[Recursion], state: int) -> Iterator[str]:
-        """Return from each recursion into the rule that ends at `state`, and yield the tags on the way."""
-        ends: list[int] = []
-        while True:
-            if stack and stack[-1].rule_end == state:
-                ends.append(state)
-                state = stack.pop().resume
-            elif not ends:
-                return
-            elif ends[-1] == state:
-                ends.pop()
-            else:
-                tag, state = self._tag_after[state]
-                yield tag
-
     def _new_state(self) -> int:
         self.word_arcs.append([])
         self.epsilon_arcs.append([])
@@ -188,10 +168,11 @@ class Automaton:
             case range():
                 self._add(Choice.evenly(*map(str, expansion)), source, target, cost, depth)
             case Tagged(part, tag):
-                after = self._new_state()
-                self._tag_after[after] = tag, target
+                before, after = self._new_state(), self._new_state()
+                self.tag_after[after] = tag, target
+                self.epsilon_arcs[source].append(Arc(TagStart(), cost, before))
                 self.epsilon_arcs[after].append(Arc(tag, 0.0, target))
-                self._add(part, source, after, cost, depth + 1)
+                self._add(part, before, after, 0.0, depth + 1)
             case Series(()):
                 self.epsilon_arcs[source].append(Arc(None, cost, target))
             case Series(parts):
@@ -217,8 +198,8 @@ class Automaton:
             if target == rule_target:
                 return Arc(None, cost, entry)
             end = target
-            while end != rule_target and end in self._tag_after:
-                end = self._tag_after[end][1]
+            while end != rule_target and end in self.tag_after:
+                end = self.tag_after[end][1]
             if end != rule_target:
                 message = f"<{rule.name}> refers to itself before its end. Only right recursion is allowed."
                 raise GrammarError(message, rule.line)
@@ -228,7 +209,7 @@ class Automaton:
         self._open_rules[rule.name] = entry, target
         self._add(self.rules[rule.name], entry, target, 0.0, depth + 1)
         del self._open_rules[rule.name]
-        return Arc(None, cost, entry)
+        return Arc(Intent(rule.name) if rule.is_intent else None, cost, entry)
 
     def _drop_dead_ends(self) -> None:
         """Remove the arcs into states from which no sentence can end."""

@@ -1,8 +1,8 @@
 """Grammars: the only sentences that may be recognised, from JSGF or a list of phrases."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -10,11 +10,13 @@ from typing import Self
 from asrkit.errors import AsrkitError, require
 from asrkit.language.automaton import LanguageModel
 from asrkit.language.grammar.determinisation import determinise
-from asrkit.language.grammar.expansions import FIRST, LAST, Automaton, Expansion, GrammarError, Route
+from asrkit.language.grammar.expansions import SPECIAL_RULES, Automaton, Choice, Expansion, GrammarError
+from asrkit.language.grammar.interpretation import Interpretation, interpret
 from asrkit.language.grammar.phrases import parse_json_phrases, parse_phrases
-from asrkit.text import fold
 from asrkit.text.files import numbered_lines, read_text, require_plain_text
 from asrkit.text.formats import structured_format
+
+Lists = Mapping[str, Iterable[str] | Path]
 
 # The header or, as people leave that out, the start of a rule.
 _JSGF = re.compile(r"^[ \t]*+#JSGF|<[^<>\s]++>\s*+=", re.IGNORECASE | re.MULTILINE)
@@ -37,6 +39,8 @@ class Grammar:
         The deterministic automaton that the decoder searches.
     automaton : Automaton
         The automaton before determinisation, which still has the tags.
+    root : Expansion
+        What a sentence is made of, before the rules are filled in.
 
     Examples
     --------
@@ -47,6 +51,7 @@ class Grammar:
 
     language_model: LanguageModel
     automaton: Automaton = field(repr=False)
+    root: Expansion = field(repr=False)
 
     @classmethod
     def from_phrases(cls, phrases: Iterable[str], path: str | Path | None = None) -> Self:
@@ -67,7 +72,9 @@ class Grammar:
         return cls._compile(lambda: (parse_phrases((None, phrase) for phrase in phrases), {}), path)
 
     @classmethod
-    def from_jsgf(cls, text: str, path: str | Path | None = None) -> Self:
+    def from_jsgf(
+        cls, text: str, path: str | Path | None = None, lists: Lists | None = None, encoding: str = "utf-8"
+    ) -> Self:
         """Compile a grammar in the JSpeech Grammar Format.
 
         Parameters
@@ -76,6 +83,8 @@ class Grammar:
             The rules. The header and the `grammar` line may be left out.
         path : str or Path, optional
             The file to name in error messages.
+        lists, encoding : optional
+            As for `with_lists`. The text need not define the rules that they fill.
 
         Returns
         -------
@@ -84,18 +93,42 @@ class Grammar:
         """
         from asrkit.language.grammar.jsgf import parse_jsgf
 
-        return cls._compile(lambda: parse_jsgf(text), path)
+        with _naming(path or "grammar"):
+            root, rules = parse_jsgf(text, lists or ())
+        return cls._compile(lambda: (root, _filled(rules, lists or {}, encoding)), path)
 
     @classmethod
     def _compile(cls, parse: Callable[[], tuple[Expansion, dict[str, Expansion]]], path: str | Path | None) -> Self:
-        try:
-            automaton = Automaton.expand(*parse())
-            return cls(determinise(automaton), automaton)
-        except GrammarError as error:
-            raise AsrkitError(str(error), path or "grammar", error.line) from None
+        with _naming(path or "grammar"):
+            root, rules = parse()
+            automaton = Automaton.expand(root, rules)
+            return cls(determinise(automaton), automaton, root)
 
-    def tags(self, words: Iterable[str]) -> tuple[str, ...]:
-        """Find the tags of a sentence.
+    def with_lists(self, lists: Lists, encoding: str = "utf-8") -> Self:
+        """Fill some of the rules with lists of phrases, such as the names in an address book.
+
+        Parameters
+        ----------
+        lists : mapping of str to list of str or Path
+            For a rule's name, the phrases that replace it, or a file with one on each line.
+        encoding : str
+            The encoding of such files.
+
+        Returns
+        -------
+        Grammar
+            A new grammar. The other rules, and lists, are as in this one.
+
+        Examples
+        --------
+        >>> grammar = Grammar.from_jsgf("public <call> = call <name> {who};", lists={"name": ["Ann"]})
+        >>> grammar.with_lists({"name": ["Bo", "Jo Lee"]}).interpret(["call", "jo", "lee"])
+        Interpretation(intent='call', slots={'who': 'Jo Lee'}, tags=('who',))
+        """
+        return self._compile(lambda: (self.root, _filled(self.automaton.rules, lists, encoding)), None)
+
+    def interpret(self, words: Iterable[str]) -> Interpretation:
+        """Find the intent, the slots and the tags of a sentence.
 
         Parameters
         ----------
@@ -104,22 +137,51 @@ class Grammar:
 
         Returns
         -------
-        tuple of str
-            The tags along the likeliest way to match the words. There are none if the grammar does not allow them.
+        Interpretation
+            That of the likeliest way to match the words. It is empty if the grammar does not allow them.
         """
-        routes = self.automaton.epsilon_closure({FIRST: Route(0.0)})
-        for word in map(fold, words):
-            onward: dict[int, Route] = {}
-            for state, route in routes.items():
-                for label, cost, target in self.automaton.word_arcs[state]:
-                    is_cheaper = target not in onward or route.cost + cost < onward[target].cost
-                    if is_cheaper and fold(str(label)) == word:
-                        onward[target] = Route(route.cost + cost, route.events)
-            routes = self.automaton.epsilon_closure(onward)
-        return self.automaton.tags_along(routes[LAST]) if LAST in routes else ()
+        return interpret(self.automaton, words)
+
+    def tags(self, words: Iterable[str]) -> tuple[str, ...]:
+        """Return just the tags that `interpret` finds."""
+        return self.interpret(words).tags
 
 
-def read_grammar(path: str | Path, encoding: str = "utf-8") -> Grammar:
+@contextmanager
+def _naming(source: str | Path) -> Iterator[None]:
+    """Turn a fault in a grammar into an error that says where it is."""
+    try:
+        yield
+    except GrammarError as error:
+        raise AsrkitError(str(error), source, error.line) from None
+
+
+def _filled(rules: dict[str, Expansion], lists: Lists, encoding: str) -> dict[str, Expansion]:
+    filled = dict(rules)
+    for name, phrases in lists.items():
+        if name not in rules or name in SPECIAL_RULES:
+            raise GrammarError(f"There is no rule <{name[:80]}> for the list of that name to fill.")
+        require(not isinstance(phrases, str), f"Give the phrases of {name!r} as a list, or their file as a Path.")
+        with _naming(phrases if isinstance(phrases, Path) else f"the list {name}"):
+            if isinstance(phrases, Path):
+                filled[name] = _parse_list(read_text(phrases, encoding), phrases, "one phrase a line")
+            else:
+                filled[name] = parse_phrases((None, str(phrase)) for phrase in phrases)
+    return filled
+
+
+def _parse_list(text: str, path: str | Path, wanted: str) -> Choice:
+    if _is_json(text):
+        return parse_json_phrases(text)
+    lines = numbered_lines(require_plain_text(text, path, wanted))
+    return parse_phrases(each for each in lines if not each[1].startswith("#"))
+
+
+def _is_json(text: str) -> bool:
+    return structured_format(text) == "JSON" or bool(re.match(r'\s*+\[\s*+"', text))
+
+
+def read_grammar(path: str | Path, encoding: str = "utf-8", lists: Lists | None = None) -> Grammar:
     """Read a grammar from JSGF, a JSON list of phrases, or a file with one phrase a line.
 
     Parameters
@@ -128,6 +190,8 @@ def read_grammar(path: str | Path, encoding: str = "utf-8") -> Grammar:
         The file, whose format is told by its content. In a list of phrases, lines that begin with # are comments.
     encoding : str
         The file's encoding. If the file is not in it, the encoding in its JSGF header is used.
+    lists : mapping of str to list of str or Path, optional
+        Phrases that fill the rules of those names, as for `Grammar.with_lists`.
 
     Returns
     -------
@@ -137,12 +201,10 @@ def read_grammar(path: str | Path, encoding: str = "utf-8") -> Grammar:
     for name, signature in _OTHER_FORMATS.items():
         if re.match(signature, text):
             raise AsrkitError(f"This is {name}. Write it as JSGF, or as one phrase a line.", path)
-    if structured_format(text) == "JSON" or re.match(r'\s*+\[\s*+"', text):
-        return Grammar._compile(lambda: (parse_json_phrases(text), {}), path)
-    if _JSGF.search(text):
-        return Grammar.from_jsgf(text, path)
-    lines = numbered_lines(require_plain_text(text, path, "JSGF rules or one phrase a line"))
-    return Grammar._compile(lambda: (parse_phrases(each for each in lines if not each[1].startswith("#")), {}), path)
+    if _JSGF.search(text) and not _is_json(text):
+        return Grammar.from_jsgf(text, path, lists, encoding)
+    phrases = Grammar._compile(lambda: (_parse_list(text, path, "JSGF rules or one phrase a line"), {}), path)
+    return phrases.with_lists(lists) if lists else phrases
 
 
 def _read_declared(path: str | Path, encoding: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from math import inf, log
 
@@ -11,6 +12,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from asrkit.language.grammar.expansions import (
     MAX_DEPTH,
     NULL,
+    SPECIAL_RULES,
     TOO_DEEP,
     VOID,
     Choice,
@@ -53,31 +55,32 @@ WORD: /[^\s;=|*+<>()\[\]{}\/"]+/
 _OTHER_DIALECT = re.compile(
     r"^[$@!][^\W\d]|\w![^\W\d]|^:|(?i:[b-df-hj-np-tv-xz]:\w|[a-z]{3}:[a-z_]{3}|[a-z]:\d|\d:[a-z])"
 )
-_SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 
 Option = tuple[Token | None, Expansion]
 Rule = tuple[bool, Reference, Expansion]
 
 
-def parse_jsgf(text: str) -> tuple[Expansion, dict[str, Expansion]]:
-    """Return the choice among the public rules, and every rule by its name."""
+def parse_jsgf(text: str, listed: Container[str] = ()) -> tuple[Expansion, dict[str, Expansion]]:
+    """Return the choice among the public rules, and every rule by its name. The `listed` ones may be left undefined."""
     if len(text) > MAX_CHARACTERS:
         raise GrammarError(f"The grammar is longer than {MAX_CHARACTERS:,} characters.")
     grammar_name, *definitions = _parse(text)
-    rules, public = dict(_SPECIAL_RULES), []
+    rules, public = dict(SPECIAL_RULES), []
     for is_public, rule, expansion in definitions:
         if rule.name in rules:
             raise GrammarError(f"<{rule.name}> is defined already.", rule.line)
         rules[rule.name] = expansion
         if is_public:
-            public.append(rule)
+            public.append(replace(rule, is_intent=True))
     qualifiers = (grammar_name, grammar_name.rpartition(".")[2]) if grammar_name else ()
     for reference in _references(rules.values()):
         qualifier, _, name = reference.name.rpartition(".")
+        if name in listed and qualifier in ("", *qualifiers):
+            rules.setdefault(name, VOID)
         if qualifier in qualifiers and name in rules:
             rules.setdefault(reference.name, Reference(name, reference.line))
         if reference.name not in rules:
-            raise GrammarError(f"There is no rule <{reference.name[:80]}>.", reference.line)
+            raise GrammarError(f"There is no rule <{reference.name[:80]}>, and no list of that name.", reference.line)
     if not public:
         raise GrammarError("No rule is public. Write public before the rules that may be spoken.")
     return Choice.evenly(*public), rules
