@@ -66,8 +66,8 @@ from .output.plots import (
 )
 from .output.report import write_report
 from .recognition.frames import state_map
+from .recognition.live.stream import Stream
 from .recognition.recognizer import Recognizer, load
-from .recognition.stream import Stream
 from .search import Beams
 from .transcript import Phone, Transcript, Word
 

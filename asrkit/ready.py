@@ -42,10 +42,11 @@ def model_folder(model: str | Path | None = None) -> Path:
     The default is what the environment variable ASRKIT_MODEL names, or else the bundled model.
     """
     folder = Path(model or os.environ.get("ASRKIT_MODEL") or BUNDLED)
-    if str(folder) in READY_MODELS and not (folder / "model.json").is_file():
-        return BUNDLED / folder
+    if str(folder) in (BUNDLED.name, *READY_MODELS) and not (folder / "model.json").is_file():
+        return BUNDLED / folder if str(folder) in READY_MODELS else BUNDLED
     if not folder.exists():
+        names = ", ".join([BUNDLED.name, *READY_MODELS])
         source = "" if model else "ASRKIT_MODEL names it, but there"
-        message = f"{source or 'There'} is no such model. Give a model's folder, or one of {', '.join(READY_MODELS)}."
+        message = f"{source or 'There'} is no such model. Give a model's folder, or one of {names}."
         raise AsrkitError(message, folder)
     return folder

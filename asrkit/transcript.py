@@ -104,9 +104,52 @@ class Transcript:
     channel_frames: "dict[int | None, FrameStates | None]" = field(default_factory=dict, compare=False)
     """In place of `frames`, as `channel_lattices` is in place of `lattice`."""
 
+    intent: str | None = None
+    """Under a JSGF grammar: the name of the public rule that matched."""
+    slots: dict[str, str] = field(default_factory=dict, hash=False)
+    """The words that each tagged item matched, or the value that a tag like {state=1} gives."""
+    confidence: float | None = None
+    """Under a grammar: the probability that its closest phrase is what was said."""
+    rejected: bool = False
+    """Whether there was speech, but none of the grammar's phrases. There are then no words."""
+    heard: str = ""
+    """If the speech was rejected: what dictation hears in it."""
+    phrases: tuple["Transcript", ...] = ()
+    """If a recording holds a series of phrases: each of them, also those that were rejected."""
+    keyword: str | None = None
+    """From a stream that listens for keywords: the one that this result reports."""
+
     def __repr__(self) -> str:
-        text = shorten(" ".join(word.word for word in self.words[:40]), 80, placeholder=" ...")
-        return f"<Transcript {self.id!r} from {self.start:.2f} to {self.end:.2f} s: {text!r}>"
+        text = shorten(" ".join(word.word for word in self.words[:40]) or self.heard, 80, placeholder=" ...")
+        return (
+            f"<Transcript {self.id!r} from {self.start:.2f} to {self.end:.2f} s: {'rejected ' * self.rejected}{text!r}>"
+        )
+
+    def shifted(self, seconds: float) -> "Transcript":
+        """Return the transcript with the times of its span, words, phrases and lattice later by that much."""
+        return replace(
+            self,
+            words=tuple(word.shifted(seconds) for word in self.words),
+            start=self.start + seconds,
+            end=self.end + seconds,
+            phrases=tuple(phrase.shifted(seconds) for phrase in self.phrases),
+            lattice=self.lattice and self.lattice.shifted(seconds),
+        )
+
+    @staticmethod
+    def meaning_of(parts: Sequence["Transcript"]) -> dict[str, Any]:
+        """Return the grammar's fields for the parts together: all tags, and the rest from the first accepted phrase."""
+        phrases = [phrase for part in parts for phrase in part.phrases or [part] if phrase.confidence is not None]
+        if not phrases:
+            return {}
+        first = next((phrase for phrase in phrases if not phrase.rejected), phrases[0])
+        meaning = {name: getattr(first, name) for name in ("intent", "slots", "confidence", "rejected")}
+        series = sorted(phrases, key=lambda phrase: phrase.start) if len(phrases) > 1 else []
+        return meaning | {
+            "tags": tuple(tag for phrase in phrases for tag in phrase.tags),
+            "heard": " ".join(phrase.heard for phrase in phrases) if first.rejected else "",
+            "phrases": tuple(replace(phrase, lattice=None, frames=None) for phrase in series),
+        }
 
     @staticmethod
     def of_channels(channels: Sequence["Transcript"]) -> "Transcript":
@@ -123,7 +166,7 @@ class Transcript:
         return replace(
             channels[0],
             words=tuple(word for turn in sorted(turns, key=lambda turn: turn[0].start or 0) for word in turn),
-            tags=tuple(tag for each in channels for tag in each.tags),
+            **Transcript.meaning_of(channels),
             lattice=None,
             channel=None,
             channel_lattices={each.channel: each.lattice for each in channels},

@@ -14,6 +14,7 @@ COMMANDS = (
     "decode",
     "align",
     "spot",
+    "serve",
     "train",
     "fit",
     "adapt",

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asrkit._core.progress import log
 from asrkit._core.signals import signals_end_input
 from asrkit.cli import options
+from asrkit.cli.expected import Expected, expected_options
 from asrkit.cli.job import Job, Results, job_options
-from asrkit.cli.live import streamed
-from asrkit.errors import AsrkitError, UsageError
+from asrkit.cli.live import is_live, live_rate, streamed
 
 if TYPE_CHECKING:
     from asrkit.output.destination import OutputFolder
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 @click.command()
 @job_options
 @options.lm
-@options.input_file("--grammar", help="Recognise only these phrases: a JSGF grammar, or a phrase on each line.")
-@click.option("--no-reject", is_flag=True, help="Take the grammar's closest phrase even for speech outside it.")
+@expected_options
 @click.option("--phone-loop", is_flag=True, help="Recognise phones, with no word list.")
 @options.input_file("--rescore", help="A larger ARPA language model with which to rescore the lattices.")
 @click.option("--lattices", type=click.Path(), help="Also write each lattice into this folder, in HTK's SLF.")
@@ -31,15 +31,9 @@ if TYPE_CHECKING:
     help="The width of the search. Narrower is faster and less accurate.  "
     "[default: 11.5; 13 after `fit` without --fuse]",
 )
-@click.option(
-    "--rate",
-    type=click.IntRange(1000),
-    help="The sample rate of raw 16-bit samples on standard input.  [default: 16000]",
-)
+@live_rate
 @click.option("--partial", is_flag=True, help="With - and --format json, also write the words so far as they change.")
 def decode(
-    grammar: Path | None,
-    no_reject: bool,
     phone_loop: bool,
     rescore: Path | None,
     lattices: str | None,
@@ -56,35 +50,31 @@ def decode(
     from asrkit.output import format_for
     from asrkit.output.destination import OutputFolder
 
+    expected = Expected.taken_from(given)
     job = Job(**given)
-    live = Path("-") in job.inputs
-    if live and len(job.inputs) > 1:
-        raise click.UsageError("Standard input (-) cannot be combined with other inputs.")
-    options.only_if(live, "to standard input (-)", "--rate", "--partial")
-    options.only_if(not live, "to files and corpora", "--rescore", "--scheduler", "--allow-pipes")
+    live = is_live(job, "--partial")
+    options.only_if(not live, "to files and corpora", "--rescore")
     options.only_if((job.format or format_for(job.output)) == "json", "with --format json", "--partial")
-    options.only_if(grammar, "with --grammar", "--no-reject")
-    options.only_if(not grammar, "without --grammar, which takes the language model's place", "--rescore")
-    options.only_if(not no_reject, "without --no-reject, since with a grammar it serves only to reject", "--lm")
-    with_words = "--lexicon", "--lm", "--grammar", "--rescore"
+    is_plain = not expected.grammar and not expected.hotwords
+    options.only_if(is_plain, "without --grammar and --hotwords, which it would undo", "--rescore")
+    with_words = "--lexicon", "--lm", "--grammar", "--hotwords", "--digits", "--rescore"
     options.only_if(not phone_loop, "without --phone-loop, which has no words", *with_words)
-    job.check_encoding_applies(grammar, rescore)
+    job.check_encoding_applies(*expected.files, rescore)
     job.check_apart_from_output("--lattices", lattices)
 
     corpus = None if live else job.read_corpus()
-    inputs = job.input_files(corpus, grammar, rescore)
+    inputs = job.input_files(corpus, *expected.files, rescore)
     ids = [utterance.id for utterance in corpus or ()]
     folder = OutputFolder(lattices, ".slf", OutputGuard(inputs), ids) if lattices else None
 
     def results(signals: list[int]) -> Results:
-        from asrkit.language import read_arpa, read_grammar
+        from asrkit.language import read_arpa
         from asrkit.search import Beams
 
-        phrases = grammar and read_grammar(grammar, job.encoding)
         beams = beam and Beams.of_width(beam)
-        recognizer = job.load_recognizer(grammar=phrases, reject=not no_reject, beams=beams, phone_loop=phone_loop)
+        recognizer = job.load_recognizer(beams=beams, phone_loop=phone_loop, **expected.settings(job.encoding))
         if corpus is None:
-            yield from _until_input_fails(streamed(recognizer, rate, job.channel, partial), signals)
+            yield from streamed(recognizer, rate, job.channel, signals, partial)
         else:
             larger = read_arpa(rescore, job.encoding) if rescore else None
             yield from corpus.problems
@@ -93,20 +83,18 @@ def decode(
     with ExitStack() as stack:
         signals = stack.enter_context(signals_end_input()) if live else []
         found = _saving_lattices(results(signals), folder) if folder else results(signals)
-        sys.exit(job.write(found, corpus, inputs, "text"))
+        sys.exit(job.write(_reporting_rejections(found), corpus, inputs, "text"))
 
 
-def _until_input_fails(results: Results, signals: list[int]) -> Results:
-    """Turn an error of live input into a problem, so that what was said before it is still saved."""
+def _reporting_rejections(results: Results) -> Results:
+    """Most formats show a rejection only as no words, so say what was heard."""
     from asrkit.corpus import Problem
 
-    try:
-        yield from results
-    except UsageError:
-        raise
-    except (AsrkitError, OSError) as error:
-        if not signals:  # A signal cuts the input off on purpose.
-            yield Problem("stdin", str(error))
+    for result in results:
+        for phrase in () if isinstance(result, Problem) else result.phrases or [result]:
+            if phrase.rejected:
+                log.info(f"Rejected speech in {result.id} at {phrase.start:.1f} s, which sounds like: {phrase.heard}")
+        yield result
 
 
 def _saving_lattices(results: Results, folder: "OutputFolder") -> Results:

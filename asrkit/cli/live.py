@@ -7,17 +7,22 @@ begins again with that utterance.
 
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from asrkit.errors import AsrkitError
+import click
+
+from asrkit.cli import options
+from asrkit.cli.job import Job, Results
+from asrkit.errors import AsrkitError, UsageError
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from asrkit.recognition.live.stream import Stream
     from asrkit.recognition.recognizer import Recognizer
-    from asrkit.recognition.stream import Stream
     from asrkit.transcript import Transcript
 
 _COMPARED_SECONDS, _COMPARE_EVERY_SECONDS = 120, 3
@@ -25,42 +30,76 @@ _KEPT_SECONDS = 40
 """This is longer than the longest utterance of a stream."""
 
 
-def streamed(
-    recognizer: "Recognizer", raw_rate: int | None, channel: int | None, partial: bool
-) -> Iterator["Transcript"]:
-    """Yield each utterance of standard input when it ends and, if `partial` is set, its words so far before that."""
-    from asrkit.audio import read_stream, read_stream_channels
+live_rate = click.option(
+    "--rate",
+    type=click.IntRange(1000),
+    help="The sample rate of raw 16-bit samples on standard input.  [default: 16000]",
+)
 
-    rate, listener = recognizer.model.sample_rate, _Listener(recognizer)
-    if channel is None:
-        blocks = read_stream_channels(sys.stdin.buffer, rate, raw_rate)
-    else:
-        blocks = (chunk[:, None] for chunk in read_stream(sys.stdin.buffer, rate, raw_rate, channel))
+
+def is_live(job: Job, *live_flags: str) -> bool:
+    """Tell whether the job's input is standard input, and refuse the options that do not go with that."""
+    live = Path("-") in job.inputs
+    if live and len(job.inputs) > 1:
+        raise click.UsageError("Standard input (-) cannot be combined with other inputs.")
+    options.only_if(live, "to standard input (-)", "--rate", *live_flags)
+    options.only_if(not live, "to files and corpora", "--scheduler", "--allow-pipes")
+    return live
+
+
+def streamed(
+    recognizer: "Recognizer",
+    raw_rate: int | None,
+    channel: int | None,
+    signals: list[int],
+    partial: bool = False,
+    **settings: Any,
+) -> Results:
+    """Yield each final result of standard input and, if `partial` is set, the words so far.
+
+    `settings` are those of `Recognizer.stream`. An error of the input becomes a problem, so that what was said before
+    it is still saved.
+    """
+    from asrkit.audio import read_stream, read_stream_channels
+    from asrkit.corpus import Problem
+
+    rate = recognizer.model.sample_rate
+    listener = _Listener(lambda: recognizer.stream(rate, **settings), rate)
 
     def results() -> Iterator["Transcript"]:
         try:
+            if channel is None:
+                blocks = read_stream_channels(sys.stdin.buffer, rate, raw_rate)
+            else:
+                blocks = (chunk[:, None] for chunk in read_stream(sys.stdin.buffer, rate, raw_rate, channel))
             for block in blocks:
                 yield from listener.feed(block)
-        except AsrkitError:  # What was said before the damage is still reported.
+        except AsrkitError:
             yield from listener.finish()
             raise
         yield from listener.finish()
 
-    for result in results():
-        if result.final or partial:
-            yield replace(result, id="stdin", channel=channel or result.channel)
+    try:
+        for result in results():
+            if result.final or partial:
+                yield replace(result, id="stdin", channel=channel or result.channel)
+    except UsageError:
+        raise
+    except (AsrkitError, OSError) as error:
+        if not signals:  # A signal cuts the input off on purpose.
+            yield Problem("stdin", str(error))
 
 
 class _Listener:
     """Recognises blocks of the shape (samples, channels), as their average or channel by channel."""
 
-    def __init__(self, recognizer: "Recognizer"):
+    def __init__(self, new_stream: Callable[[], "Stream"], rate: int):
         from asrkit.audio import ChannelComparison
         from asrkit.audio.samples import Mixer
 
-        self._recognizer, self._rate = recognizer, recognizer.model.sample_rate
+        self._new_stream, self._rate = new_stream, rate
         self._mix, self._comparison = Mixer(), ChannelComparison(self._rate, _COMPARED_SECONDS)
-        self._average: Stream | None = recognizer.stream(self._rate)
+        self._average: Stream | None = new_stream()
         self._separate: dict[int, tuple[Stream, float]] = {}  # each channel's stream, and the time at which it began
         self._kept: deque[np.ndarray] = deque()
         # These are positions in samples. The words of the average have been given out up to `_reported`.
@@ -101,7 +140,7 @@ class _Listener:
             self._average, results = None, []
         start = max(self._reported, self._kept_from)
         for channel in sorted(set(channels) - self._separate.keys()):
-            self._separate[channel] = self._recognizer.stream(self._rate), start / self._rate
+            self._separate[channel] = self._new_stream(), start / self._rate
             position = self._kept_from
             for block in self._kept:
                 results += self._feed_channel(channel, block[max(start - position, 0) :])
@@ -115,6 +154,5 @@ class _Listener:
 
 def _placed(result: "Transcript", channel: int, began: float) -> "Transcript":
     """Mark a result with its channel, and count its times from the start of the input instead of that of its stream."""
-    words = tuple(replace(word.shifted(began), channel=channel) for word in result.words)
-    start, end, lattice = result.start + began, result.end + began, result.lattice and result.lattice.shifted(began)
-    return replace(result, words=words, start=start, end=end, lattice=lattice, channel=channel)
+    words = tuple(replace(word, channel=channel) for word in result.words)
+    return replace(result, words=words, channel=channel).shifted(began)

@@ -107,17 +107,14 @@ def model_folder(model: Path | None) -> Path:
     return model_folder(model)
 
 
-@contextmanager
-def writing_model(output: Path, *inputs: Path | None) -> Iterator[Path]:
-    """Refuse a bad destination for a model before any work, and yield a work folder that success removes."""
-    from asrkit._core.progress import log
+def check_model_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse a bad destination for a model before any work."""
     from asrkit._core.storage import check_destination
     from asrkit._core.storage.files import require_writable
     from asrkit._core.storage.outputs import OutputGuard
     from asrkit._core.storage.suffixes import require_suffix
     from asrkit.errors import AsrkitError
     from asrkit.ready import BUNDLED
-    from asrkit.training.checkpoints import remove_work_folder
 
     check_destination(output)
     if output.resolve().is_relative_to(BUNDLED.resolve()):
@@ -127,6 +124,15 @@ def writing_model(output: Path, *inputs: Path | None) -> Iterator[Path]:
         require_suffix(output, (), "a model, which is a folder")
     for path in (output, *output.glob("model.json"), *output.glob("*.npy")):
         require_writable(path)
+
+
+@contextmanager
+def writing_model(output: Path, *inputs: Path | None) -> Iterator[Path]:
+    """Check the destination of a model, and yield a work folder that success removes."""
+    from asrkit._core.progress import log
+    from asrkit.training.checkpoints import remove_work_folder
+
+    check_model_output(output, *inputs)
     work = Path(f"{output.resolve()}.work")
     yield work
     remove_work_folder(work)

@@ -8,12 +8,14 @@ frames as independent. A logistic regression on the log odds of the posterior p 
 Source: J. Platt, "Probabilistic outputs for support vector machines", Advances in Large Margin Classifiers, 1999.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from asrkit.errors import require
+from asrkit.transcript import Word
 
 _MAX_POSTERIOR = 0.9995
 _PRIOR_STRENGTH = 3.0
@@ -36,6 +38,11 @@ class Calibration:
 
     def __call__(self, posteriors: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-self.slope * _log_odds(posteriors) - self.offset))
+
+    def of_words(self, words: Sequence[Word]) -> list[Word]:
+        """Calibrate the posteriors that a lattice gives its words as confidences."""
+        confidences = self(np.array([word.confidence for word in words], float)).tolist()
+        return [replace(word, confidence=each) for word, each in zip(words, confidences, strict=True)]
 
     @classmethod
     def fit(cls, posteriors: np.ndarray, correct: np.ndarray) -> Self:

@@ -40,7 +40,7 @@ def _texts_by_id(transcript: Transcript) -> list[tuple[str, str]]:
 
 
 def json_line(transcript: Transcript) -> str:
-    record: dict[str, Any] = {"id": transcript.id, "text": transcript.text}
+    record: dict[str, Any] = {"id": transcript.id, "text": transcript.text, **_meaning(transcript)}
     if transcript.recording:
         record |= {"recording": transcript.recording, "speaker": transcript.speaker}
         record |= _span(transcript.start, transcript.end)
@@ -49,11 +49,21 @@ def json_line(transcript: Transcript) -> str:
     record["words"] = [_word_record(word) for word in transcript.words]
     if transcript.gaps is not None:
         record["gaps"] = [_span(*gap) for gap in transcript.gaps]
-    if transcript.tags:
-        record["tags"] = transcript.tags
+    if transcript.phrases:
+        record["phrases"] = [
+            {"text": phrase.text, **_meaning(phrase), **_span(phrase.start, phrase.end)}
+            for phrase in transcript.phrases
+        ]
     if not transcript.final:
         record["final"] = False
     return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _meaning(transcript: Transcript) -> dict[str, Any]:
+    """What a grammar or a keyword spotter says of the words."""
+    record: dict[str, Any] = {"intent": transcript.intent, "slots": transcript.slots} if transcript.intent else {}
+    record |= {name: value for name in ("tags", "rejected", "heard", "keyword") if (value := getattr(transcript, name))}
+    return record | ({} if transcript.confidence is None else {"confidence": round(transcript.confidence, 4)})
 
 
 def ctm_lines(transcripts: Iterable[Transcript], phones: bool) -> str:

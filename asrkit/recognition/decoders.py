@@ -10,7 +10,7 @@ from asrkit.search import CACHE_LAYOUT, DECODER_PARTS, Decoder
 
 MANY_WORDS = 5000
 ADDED_WORD_COST = 7.0
-"""The negative log probability of an added word, which makes it about one word in a thousand."""
+"""The negative log probability that an added word has at most, which makes it one word in a thousand or more."""
 
 
 def build_decoder(model: Model, language_model: LanguageModel, extensible: bool = False) -> Decoder:
@@ -26,9 +26,9 @@ def with_added_words(decoder: Decoder, model: Model) -> Decoder:
     """Return an extensible decoder that has the model's added words, given the decoder of its language model."""
     if not decoder.extensible:  # It is small, so building it again is quick.
         decoder = build_decoder(model, model.language_model, extensible=True)
-    added = [] if model.added_words is None else model.added_words.entries()
-    lacking = [new for new in added if all(new.phones != old.phones for old in decoder.lexicon.entries(new.word))]
-    return decoder.extended(lacking, ADDED_WORD_COST, model.language_model) if lacking else decoder
+    if model.added_words is None:
+        return decoder
+    return decoder.extended(model.added_words.entries(), ADDED_WORD_COST, model.language_model)
 
 
 def _build(model: Model, language_model: LanguageModel, extensible: bool) -> Decoder:

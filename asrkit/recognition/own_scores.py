@@ -6,7 +6,7 @@ length, short phones could not be said at all, and every time would be halved. S
 scores are resampled to their rate.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,22 +21,12 @@ from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.word_graph import PAUSE
 from asrkit.recognition.frames import frames_of_lattice
 from asrkit.recognition.transcriber import Transcriber
+from asrkit.scorers.given import GivenScores
 from asrkit.transcript import Transcript
 
 _LOWEST_SCORE = -1e5  # Stands in for minus infinity, which cannot be averaged.
 SHORTEST_MEAN_PHONE_SECONDS, _PHONES_TO_JUDGE = 0.055, 15
 """People say 10 to 14 phones a second. Scores that seem to hold over 18 have longer frames than was assumed."""
-
-
-@dataclass(frozen=True)
-class GivenScores:
-    """The scorer for features that are log-likelihoods already."""
-
-    state_count: int
-    context = 0
-
-    def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
-        return features.copy()
 
 
 def decode(transcriber: Transcriber, scores: ArrayLike, frame_seconds: float | None, frames: bool) -> Transcript:

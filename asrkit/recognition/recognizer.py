@@ -1,6 +1,5 @@
 """A model, ready to recognise, align and spot keywords."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -15,26 +14,31 @@ from asrkit._core.parallel import workers
 from asrkit.alignment.dictionary import Dictionary
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError, UsageError, require
-from asrkit.language import Grammar, LanguageModel, read_arpa, read_grammar
+from asrkit.language import LanguageModel, read_arpa
 from asrkit.language.g2p.spelling_table import SpellingTable
+from asrkit.language.grammar.grammar import GrammarLike, Lists, as_grammar
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model import Model
 from asrkit.recognition import own_scores
+from asrkit.recognition.commands import Commands
 from asrkit.recognition.decoders import build_decoder, with_added_words
 from asrkit.recognition.engine import Engine
+from asrkit.recognition.hotwords import HotwordsLike, dictation_decoder, weighted
 from asrkit.recognition.keywords import Keywords
+from asrkit.recognition.live.spotter import Spotting
+from asrkit.recognition.live.stream import Stream
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.phone_loop import phone_loop as as_phone_loop
 from asrkit.recognition.recordings import Job, run_corpus, run_one
 from asrkit.recognition.segmentation import frames_of
 from asrkit.recognition.sources import Audio, source_of
-from asrkit.recognition.stream import Stream
+from asrkit.recognition.spellings import Spellings
 from asrkit.recognition.transcriber import Transcriber
-from asrkit.recognition.verification import BackgroundModel
+from asrkit.recognition.verification import THRESHOLD, Verifier
 from asrkit.search import Beams, Decoder
+from asrkit.text.numerals import base_language
 from asrkit.transcript import Transcript
 
-GrammarLike = Grammar | str | PathLike[str] | Iterable[str] | None
 Results = Iterator[Transcript | Problem]
 
 
@@ -44,7 +48,11 @@ def load(
     lexicon: Lexicon | str | Path | None = None,
     lm: LanguageModel | str | Path | None = None,
     grammar: GrammarLike = None,
+    lists: Lists | None = None,
     reject: bool = True,
+    threshold: float = THRESHOLD,
+    hotwords: HotwordsLike = (),
+    digits: bool = False,
     beams: Beams | None = None,
     spelling: SpellingTable | str | Path | None = None,
     phone_map: Mapping[str, str | Sequence[str]] | str | Path | None = None,
@@ -66,8 +74,16 @@ def load(
         An ARPA model that replaces the model's language model.
     grammar : Grammar, path or list of str, optional
         The only phrases to recognise.
+    lists : mapping of str to list of str, optional
+        For the name of a JSGF rule, the phrases that fill it.
     reject : bool
-        Whether speech outside the grammar gives no words. Otherwise it gives the closest phrase.
+        Whether speech outside the grammar is rejected. Otherwise it gives the closest phrase.
+    threshold : float
+        A phrase is rejected if its confidence is below this.
+    hotwords : list of str, mapping of str to float, or path, optional
+        Words and phrases to favour in dictation, as for `Recognizer.set_hotwords`.
+    digits : bool
+        Whether English dictation writes numbers as digits.
     beams : Beams, optional
         How widely to search. By default that suits the model.
     spelling : SpellingTable or path, optional
@@ -93,15 +109,18 @@ def load(
     model = model if isinstance(model, Model) else Model.load(model)
     if phone_map is not None and lexicon is None and spelling is None:
         raise UsageError("A phone map applies only to a lexicon or a spelling table.")
-    if phone_loop and any(each is not None for each in (lexicon, spelling, lm, grammar)):
-        raise UsageError("A phone loop has no words, so it takes no lexicon, language model or grammar.")
+    if phone_loop and (hotwords or any(each is not None for each in (lexicon, spelling, lm, grammar))):
+        raise UsageError("A phone loop has no words, so it takes no lexicon, language model, grammar or hotwords.")
     if lm is not None:
         model = replace(model, language_model=lm if isinstance(lm, LanguageModel) else read_arpa(lm))
     dictionary = Dictionary.of(model, lexicon, spelling, phone_map, language, encoding)
     model = replace(model, language=language) if language else model
     if dictionary.own and dictionary.own.lexicon:
         model = model.with_lexicon(dictionary.own.in_model_phones())
-    recognizer = Recognizer(as_phone_loop(model) if phone_loop else model, grammar, reject, beams)
+    model = as_phone_loop(model) if phone_loop else model
+    recognizer = Recognizer(
+        model, grammar, reject, beams, lists=lists, threshold=threshold, hotwords=hotwords, digits=digits
+    )
     recognizer._dictionary = dictionary
     return recognizer
 
@@ -109,7 +128,7 @@ def load(
 class Recognizer:
     """Transcribes, aligns and spots keywords with one model. `asrkit.load` makes one, and describes the parameters.
 
-    A recognizer is a light session on an engine that never changes. It holds only a grammar and added words, and
+    A recognizer is a light session on an engine that never changes. It holds only a grammar and the user's words, and
     `session` gives each user or thread one of their own.
 
     Audio is a file's path, an `Utterance`, or an array of shape (samples,) or (samples, channels) with its
@@ -117,15 +136,31 @@ class Recognizer:
     the utterances of one speaker share normalisation and adaptation.
     """
 
-    def __init__(self, model: Model, grammar: GrammarLike = None, reject: bool = True, beams: Beams | None = None):
+    def __init__(
+        self,
+        model: Model,
+        grammar: GrammarLike = None,
+        reject: bool = True,
+        beams: Beams | None = None,
+        *,
+        lists: Lists | None = None,
+        threshold: float = THRESHOLD,
+        hotwords: HotwordsLike = (),
+        digits: bool = False,
+    ):
         require(beams is None or isinstance(beams, Beams), "`beams` must be a Beams, such as Beams.of_width(10).")
+        if not 0 <= threshold < 1:
+            raise UsageError(f"The threshold is a probability, from 0 to below 1, and cannot be {threshold}.")
+        if digits and base_language(model.language) != "en":
+            raise UsageError("Numbers can be written as digits only with an English model.")
         self.model = model
         """The model, with the words from `add_word`. Save it to keep them."""
-        self.reject, self.beams = reject, beams or Beams.of_width(model.acoustic.beam)
+        self.reject, self.threshold, self.digits = reject, threshold, digits
+        self.beams = beams or Beams.of_width(model.acoustic.beam)
         self._engine = Engine(model)
-        self._extended_decoder: Decoder | None = None
         self._dictionary = Dictionary(model)
-        self.set_grammar(grammar)
+        self.set_hotwords(hotwords)
+        self.set_grammar(grammar, lists)
 
     def __repr__(self) -> str:
         return f"<Recognizer{' with a grammar' if self.grammar else ''} for {self.model!r}>"
@@ -137,25 +172,38 @@ class Recognizer:
         """
         return copy(self)
 
-    def set_grammar(self, grammar: GrammarLike) -> None:
+    def set_grammar(self, grammar: GrammarLike, lists: Lists | None = None) -> None:
         """Recognise only certain phrases from now on. Streams that have begun keep the grammar that they had.
 
         Parameters
         ----------
         grammar : Grammar, path, list of str or None
             A grammar, its file, or its phrases. None goes back to the language model.
+        lists : mapping of str to list of str, optional
+            For the name of a JSGF rule, the phrases that fill it.
         """
-        if isinstance(grammar, str | PathLike):
-            if not os.path.exists(grammar):  # noqa: PTH110 (Path.exists raises an error for a long phrase.)
-                raise AsrkitError("There is no such file. To give phrases, put them in a list.", grammar)
-            grammar = read_grammar(Path(grammar))
-        elif grammar is not None and not isinstance(grammar, Grammar):
-            grammar = Grammar.from_phrases(grammar)
+        grammar = as_grammar(grammar, lists)
         self._grammar_decoder = build_decoder(self.model, grammar.language_model) if grammar else None
         self.grammar = grammar
 
+    def set_lists(self, lists: Lists) -> None:
+        """Replace the phrases of some rules of the grammar, as in `set_lists({"contact": names})`."""
+        self.set_grammar(self.grammar, lists)
+
+    def set_hotwords(self, hotwords: HotwordsLike) -> None:
+        """Favour some words and phrases in dictation from now on, in place of any earlier hotwords.
+
+        Parameters
+        ----------
+        hotwords : list of str, mapping of str to float, or path
+            The phrases, which results spell as they are given. A weight of 2 makes one twice as likely as the usual
+            weight of 1 does. A file has a phrase on each line, perhaps with its weight after it.
+        """
+        self._hotwords = weighted(hotwords)
+        self._dictation: tuple[Decoder, Spellings | None] | None = None
+
     def add_word(self, word: str, phones: str | Sequence[str] | None = None) -> None:
-        """Teach a new word, or another way to say a known one.
+        """Teach a new word or phrase, or another way to say a known word. Dictation then favours it.
 
         Parameters
         ----------
@@ -164,11 +212,11 @@ class Recognizer:
         phones : str or sequence of str, optional
             Its phones, such as "K AE1 L D IY0". By default they are guessed.
         """
-        require(len(word.split()) == 1, f"Give one word at a time, not {word!r}.")
+        require(word := " ".join(word.split()), "The word is empty.")
         names = tuple(phones.split() if isinstance(phones, str) else phones or ())
         if not (entries := [Entry(word, names)] if names else self.model.pronounce(word)):
             raise AsrkitError(f"No pronunciation was found for {word!r}. Give its phones.")
-        self.model, self._extended_decoder = self.model.with_words(entries), None
+        self.model, self._dictation = self.model.with_words(entries), None
         self._dictionary = replace(self._dictionary, model=self._dictionary.model.with_words(entries))
         self.set_grammar(self.grammar)
 
@@ -217,8 +265,8 @@ class Recognizer:
         ------
         Transcript or Problem
         """
-        if rescore is not None and self.grammar:
-            raise UsageError("`rescore` applies to a language model, and not to a grammar.")
+        if rescore is not None and (self.grammar or self._hotwords):
+            raise UsageError("`rescore` replaces the language model, so it would undo a grammar or hotwords.")
         transcriber = replace(self.transcriber, keep_lattices=lattices, keep_frames=frames, rescoring=rescore)
         return run_corpus(transcriber, _listed(corpus), "Decoding")
 
@@ -285,21 +333,41 @@ class Recognizer:
             own_scores.check_aligned_rate(result, self.model.frame_seconds)
         return result
 
-    def stream(self, sample_rate: int = 16000, pause: float = 0.7) -> Stream:
-        """Start recognising live audio.
+    def stream(
+        self,
+        sample_rate: int = 16000,
+        pause: float = 0.7,
+        *,
+        grammar: GrammarLike = None,
+        lists: Lists | None = None,
+        keywords: Sequence[str] | None = None,
+        false_alarms: float = 1.0,
+    ) -> Stream:
+        """Start recognising live audio. All that it needs is loaded and compiled now.
 
         Parameters
         ----------
         sample_rate : int
             The rate of the chunks that will be fed, in hertz.
         pause : float
-            The seconds of silence that end an utterance.
+            The seconds of silence that end an utterance. Under a grammar, about half of that ends a whole phrase,
+            and three times as much an unfinished one.
+        grammar, lists : optional
+            As for `set_grammar`, but for this stream alone. By default it has the recognizer's.
+        keywords, false_alarms : optional
+            As for `spot`. The stream then gives only a result for each keyword and, if it has a grammar, one for the
+            command that follows.
 
         Returns
         -------
         Stream
         """
-        return Stream(self.transcriber, sample_rate, pause)
+        if keywords is None and grammar is None:
+            _ = self.transcriber  # It is built here, so that later streams share it.
+        session = self.session()
+        if grammar is not None or lists:
+            session.set_grammar(self.grammar if grammar is None else grammar, lists)
+        return Stream(session, sample_rate, pause, None if keywords is None else self._spotter(keywords, false_alarms))
 
     def align(
         self,
@@ -363,28 +431,27 @@ class Recognizer:
         Transcript
             Its words are the keywords that were found.
         """
-        wanted, spotter = self._spotter(keywords, false_alarms)
+        wanted, spotter, _ = self._spotter(keywords, false_alarms)
         with workers():
             return wanted.found_in(run_one(spotter, source_of(audio, sample_rate)))
 
     def spot_corpus(self, corpus: Iterable[Utterance], keywords: Sequence[str], false_alarms: float = 1.0) -> Results:
         """Run `spot` on each utterance, on all cores. Yields a Transcript or a Problem for each."""
-        wanted, spotter = self._spotter(keywords, false_alarms)
+        wanted, spotter, _ = self._spotter(keywords, false_alarms)
         results = run_corpus(spotter, _listed(corpus), "Spotting")
         return (result if isinstance(result, Problem) else wanted.found_in(result) for result in results)
 
     @property
     def transcriber(self) -> Transcriber:
         """The grammar, the words and the settings as they are now, in a form that never changes."""
-        if self._grammar_decoder is None:
-            return self._transcriber(self._engine.decoder if self.model.added_words is None else self._with_added_words)
-        background = BackgroundModel.of(self.model, self._engine.decoder) if self.reject else None
-        return replace(self._transcriber(self._grammar_decoder), grammar=self.grammar, background=background)
-
-    @property
-    def _with_added_words(self) -> Decoder:
-        self._extended_decoder = self._extended_decoder or with_added_words(self._engine.decoder, self.model)
-        return self._extended_decoder
+        if self.grammar is None or self._grammar_decoder is None:
+            decoder, spellings = self._dictation = self._dictation or dictation_decoder(
+                self._engine, self.model, self._hotwords
+            )
+            return replace(self._transcriber(decoder), spellings=spellings, digits=self.digits)
+        plain = self._transcriber(self._grammar_decoder)
+        verifier = Verifier.of(self.model, self._engine.decoder, self.threshold) if self.reject else None
+        return replace(plain, commands=Commands(self.grammar, plain.passes, plain.calibration, verifier))
 
     def _aligner(self, pronunciation: bool, frames: bool, dictionary: Dictionary | None = None) -> Job:
         from asrkit.alignment.aligner import Aligner
@@ -395,10 +462,11 @@ class Recognizer:
     def _transcriber(self, decoder: Decoder) -> Transcriber:
         return Transcriber(Passes.of(self.model, decoder, self.beams), self.model.calibration)
 
-    def _spotter(self, phrases: Sequence[str], false_alarms: float) -> tuple[Keywords, Transcriber]:
+    def _spotter(self, phrases: Sequence[str], false_alarms: float) -> Spotting:
         keywords = Keywords(self.model, phrases, false_alarms)
-        decoder = self._with_added_words.extended(keywords.entries, keywords.cost)
-        return keywords, replace(self._transcriber(decoder), keep_lattices=False)
+        plain = with_added_words(self._engine.decoder, self.model)
+        decoder = plain.extended(keywords.entries, keywords.cost, self.model.language_model)
+        return Spotting(keywords, replace(self._transcriber(decoder), keep_lattices=False), len(plain.network.nodes))
 
 
 def _listed(corpus: Iterable[Utterance]) -> list[Utterance]:

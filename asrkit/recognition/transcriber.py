@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from operator import not_
 
-import numpy as np
-
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel, Speech
 from asrkit.features.non_speech import NoiseDetector
 from asrkit.frame_states import FrameStates
 from asrkit.hmm.emissions import Emissions
-from asrkit.language import Grammar, LanguageModel
+from asrkit.language import LanguageModel
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
+from asrkit.recognition.commands import Commands
 from asrkit.recognition.frames import frames_of_lattice
+from asrkit.recognition.noise import is_noise
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.segmentation import Excerpt, Segment
 from asrkit.recognition.sources import Source, transcript_of
-from asrkit.recognition.verification import BackgroundModel, is_noise
-from asrkit.transcript import Transcript
+from asrkit.recognition.spellings import Spellings, with_digits
+from asrkit.transcript import Transcript, Word
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ class Transcriber:
 
     passes: Passes
     calibration: Calibration
-    grammar: Grammar | None = None
-    background: BackgroundModel | None = None
-    """What a grammar's phrase is compared with, if speech outside the grammar is to be rejected."""
+    commands: Commands | None = None
+    """The grammar, if there is one. `passes` then searches it."""
+    spellings: Spellings | None = None
+    digits: bool = False
     rescoring: LanguageModel | None = None
     keep_lattices: bool = True
     keep_frames: bool = False
@@ -42,6 +43,11 @@ class Transcriber:
     @property
     def acoustic(self) -> AcousticModel:
         return self.passes.acoustic
+
+    @property
+    def open_passes(self) -> Passes:
+        """The search that allows the most words. Adapting to a grammar's phrase would make any speech sound like it."""
+        return self.commands.verifier.passes if self.commands and self.commands.verifier else self.passes
 
     def short(self, sources: list[Source], segments: list[Segment]) -> Iterable[Transcript]:
         return map(_joined, sources, self._transcribe(segments))
@@ -57,23 +63,24 @@ class Transcriber:
         """Return the parts of each segment's transcript. Only a series of commands has more than one."""
         if self.keep_frames:
             return self._with_frames(segments)
-        speech, starts = self.acoustic.speech([each.frames for each in segments]), [each.start for each in segments]
-        if self.background:  # Adapting to a grammar's phrase would make any speech sound like it.
-            adapted = self.background.passes.adapted(speech)
-            found = [self._commands(self.background, *each) for each in zip(starts, speech, adapted, strict=True)]
+        speech = adapted = self.acoustic.speech([each.frames for each in segments])
+        lattices: Sequence[Lattice | None] = [None] * len(speech)
+        if self.open_passes is self.passes:
+            lattices = self.passes.decode(speech)
         else:
-            heard = zip(self.passes.decode(speech), starts, speech, strict=True)
-            found = [[self.read(lattice, start, self.rejects(lattice, each, each))] for lattice, start, each in heard]
+            adapted = list(self.open_passes.adapted(speech))
+        found = [
+            self.results(lattice, before, after, segment.start, segment.noises)
+            for lattice, before, after, segment in zip(lattices, speech, adapted, segments, strict=True)
+        ]
         for parts, segment in zip(found, segments, strict=True):
-            parts[:] = [self.without_noises(part, segment.noises, segment.start) for part in parts]
             parts[-1] = replace(parts[-1], end=segment.end)
         return found
 
     def _with_frames(self, segments: list[Segment]) -> list[list[Transcript]]:
         """Transcribe as usual, and then align the arcs of each lattice to their states."""
         found, acoustic = replace(self, keep_frames=False, keep_lattices=True)._transcribe(segments), self.acoustic
-        adapting = self.background.passes if self.background else self.passes
-        adapted = adapting.adapted(acoustic.speech([each.frames for each in segments]))
+        adapted = self.open_passes.adapted(acoustic.speech([each.frames for each in segments]))
         for parts, segment, speech in zip(found, segments, adapted, strict=True):
             scored = self.passes.decoder, Emissions.of(acoustic.scorer, speech.features), acoustic.frame_seconds
             for number, part in enumerate(parts):
@@ -81,50 +88,57 @@ class Transcriber:
                 parts[number] = replace(part, frames=frames, lattice=part.lattice if self.keep_lattices else None)
         return found
 
-    def without_noises(self, result: Transcript, noises: NoiseDetector, start: float) -> Transcript:
-        """Drop the words that are only hum or thuds, in a segment that begins at `start`. A phrase stays whole."""
-        are_noise = noises.are_noise([((word.start or 0) - start, (word.end or 0) - start) for word in result.words])
-        if self.grammar:
-            return replace(result, words=(), tags=()) if self.background and all(are_noise) else result
-        return replace(result, words=tuple(compress(result.words, map(not_, are_noise))))
+    def results(
+        self, lattice: Lattice | None, unadapted: Speech, adapted: Speech, start: float, noises: NoiseDetector
+    ) -> list[Transcript]:
+        """Return the parts of the transcript of a segment that begins at `start`.
 
-    def _commands(self, model: BackgroundModel, start: float, unadapted: Speech, adapted: Speech) -> list[Transcript]:
-        """Recognise the whole as one phrase or, failing that, a phrase between each two long pauses."""
+        The lattice is that of `open_passes`. For commands that are verified it may be None, and is then found here.
+        """
+        if self.commands and self.commands.verifier:
+            parts = [_unless_noise(part, noises) for part in self.commands.verified(unadapted, adapted, lattice)]
+        else:
+            assert lattice is not None
+            is_speech = self.commands or not is_noise(self.passes, lattice, unadapted)
+            parts = [
+                self.read(lattice, noises)
+                if is_speech
+                else Transcript("", (), 0.0, float(lattice.times[-1]), lattice=lattice)
+            ]
+        return [replace(part, lattice=part.lattice if self.keep_lattices else None).shifted(start) for part in parts]
 
-        def phrase(frames: slice, background: Lattice | None = None) -> Transcript:
-            part = adapted.part(frames)
-            lattice = self.passes.search(part)
-            rejected = self.rejects(lattice, unadapted.part(frames), part, background)
-            return self.read(lattice, start + frames.start * self.acoustic.frame_seconds, rejected)
-
-        background = model.passes.search(adapted)
-        whole, pieces = phrase(slice(0, len(adapted)), background), model.between_pauses(background)
-        return [whole] if whole.words or len(pieces) == 1 else list(map(phrase, pieces))
-
-    def rejects(self, lattice: Lattice, unadapted: Speech, adapted: Speech, background: Lattice | None = None) -> bool:
-        """Whether the lattice's words are noise, or a phrase that was not said."""
-        if self.background is None:  # Without rejection, a grammar gives its closest phrase to anything.
-            return not self.grammar and is_noise(self.passes, lattice, unadapted)
-        return is_noise(self.passes, lattice, unadapted) or not self.background.accepts(lattice, adapted, background)
-
-    def read(self, lattice: Lattice, start: float = 0.0, rejected: bool = False) -> Transcript:
-        """Choose the words of a lattice whose first frame is at `start` seconds."""
-        lattice = lattice.shifted(start)
+    def read(self, lattice: Lattice, noises: NoiseDetector | None = None) -> Transcript:
+        """Choose the words of a lattice."""
+        if self.commands:
+            return self.commands.closest(lattice)
         if self.rescoring is not None:
             lattice = lattice.rescored(self.rescoring)
-        if rejected or (self.grammar and not lattice.complete):
-            words = []
-        else:  # A consensus might not be a phrase of the grammar.
-            words = lattice.best_path() if self.grammar else lattice.consensus()
-        confidences = self.calibration(np.array([word.confidence for word in words], float)).tolist()
-        return Transcript(
-            "",
-            tuple(replace(word, confidence=each) for word, each in zip(words, confidences, strict=True)),
-            start,
-            float(lattice.times[-1]),
-            tags=self.grammar.tags(word.word for word in words) if self.grammar and words else (),
-            lattice=lattice if self.keep_lattices else None,
-        )
+        words = (self.spellings.word_by_word(lattice) if self.spellings else lattice).consensus()
+        words = self.calibration.of_words(without_noises(words, noises) if noises else words)
+        return Transcript("", tuple(self.written(words)), end=float(lattice.times[-1]), lattice=lattice)
+
+    def words_so_far(self, lattice: Lattice) -> list[Word]:
+        """Return the best words of a search that goes on. They have no confidences yet."""
+        words = (self.spellings.word_by_word(lattice) if self.spellings else lattice).best_path()
+        return self.written([replace(word, confidence=None) for word in words])
+
+    def written(self, words: list[Word]) -> list[Word]:
+        """Write the words as the user wants them."""
+        words = self.spellings.respelled(words) if self.spellings else words
+        return with_digits(words) if self.digits else words
+
+
+def without_noises(words: Sequence[Word], noises: NoiseDetector) -> list[Word]:
+    """Drop the words that are only hum or thuds. Their times count from the start of the detector's segment."""
+    are_noise = noises.are_noise([(word.start or 0, word.end or 0) for word in words])
+    return list(compress(words, map(not_, are_noise)))
+
+
+def _unless_noise(phrase: Transcript, noises: NoiseDetector) -> Transcript:
+    """A phrase stays whole, unless all of it is noise."""
+    if not phrase.words or without_noises(phrase.words, noises):
+        return phrase
+    return Transcript("", (), phrase.start, phrase.end, lattice=phrase.lattice)
 
 
 def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:
@@ -132,7 +146,7 @@ def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:
     return replace(
         transcript_of(source, parts[-1].end),
         words=tuple(word.shifted(source.start) for part in parts for word in part.words),
-        tags=tuple(tag for part in parts for tag in part.tags),
+        **Transcript.meaning_of([part.shifted(source.start) for part in parts]),
         lattice=parts[0].lattice and Lattice.chain([part.lattice for part in parts]).shifted(source.start),
         frames=FrameStates.chain(frames).shifted(source.start) if frames else None,
     )

@@ -1,108 +1,112 @@
-"""Utterance verification: telling noise from words, and speech outside a grammar from speech within it.
+"""Utterance verification: the probability, word by word, that a grammar's phrase is what was said.
 
-A search always returns its best words, whatever it hears. Both tests here are likelihood ratios between those words
-and a background model (Rose and Paul, 1990):
+A grammar's search always returns its closest phrase. So the same speech is also searched with all of the model's words,
+as a background model (Rose and Paul, 1990). The two best paths are cut wherever both have a word boundary. Where they
+have the same words, or the phrase fits better, it is confirmed. Elsewhere a logistic regression weighs five things:
 
-- For noise, the background is silence. A clatter may be taken for a word, but it fits that word hardly better.
-- For a grammar, the background is a search with all of the model's words. The phrase is accepted only if it
-  explains the sound nearly as well as the best of those.
+- The phrase's *misfit*: how far its states score below each frame's best state. One wrong sound gives a few frames
+  with a large gap, and an accent gives many with a small one. So the gaps are summed as fourth powers.
+- The misfit of the background's worst frames, which shows how unclear the recording is.
+- The phrase's shortfall: how far its states score below the background's. Under a GMM some state fits any frame by
+  chance, so a model on MFCCs uses this in place of the two misfits.
+- The language-model cost of the background's words. It can fit unclear speech only with unlikely ones.
+- The number of the phrase's words there.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from asrkit.acoustic_model import Speech
-from asrkit.gmm.posteriors import Posteriors
+from asrkit._core.ragged import gather_rows
+from asrkit.hmm.emissions import Emissions
 from asrkit.lattice import NO_WORD, Lattice
+from asrkit.lattice.states import align_arcs
 from asrkit.model import Model
 from asrkit.recognition.passes import Passes
-from asrkit.scorers.protocol import BLOCK_FRAMES, StateScorer, score_blocks
 from asrkit.search import Beams, Decoder
+from asrkit.text import fold
 
-TOLERANCE = 330.0
-"""How far a phrase's log-likelihood may fall short of the background's, for the square root of its seconds. On spoken
-digits and on words cut from audiobooks, this rejects as many right words as it accepts wrong ones, if a quarter of
-the wrong ones differ in only one sound."""
-ENCODER_TOLERANCE = 250.0
-"""The same for a model on an encoder. With it, about 95% of spoken digits are kept."""
-CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 400.0, 250.0, 600.0
-"""The log-likelihood that words must gain over silence under a GMM, for each second. Speech gains about 1,100, and
-noise about 200. A faint gain is enough if it adds up to an ample total."""
-FUSED_GAIN, CLASSIFIER_GAIN = 100.0, 200.0
-"""The same under a classifier, beside a GMM and alone. Speech gains about 1,000, and words heard in noise about 150."""
-LONG_PAUSE_SECONDS = 0.7
+THRESHOLD = 0.5
+ENCODER_REGRESSION = 3.25, -2.3, 0.0, -0.89, 0.45, -4.6
+MFCC_REGRESSION = 0.0, 0.0, 1.27, -1.44, 1.59, -6.35
+"""The weights of the five kinds of evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
+for speech in which one phrase in four has a wrong word."""
+WORST_SECONDS, MOST_LANGUAGE_COST = 0.2, 30.0
+HESITATIONS = {"uh", "um", "er", "erm", "ah", "eh", "hm", "hmm", "mm"}
 
 
-def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
-    """Whether the best words of a lattice fit the speech too little better than silence does."""
-    acoustic, best = passes.acoustic, lattice.only_best()
-    if (gmm := acoustic.unadapted_gmm) is None:
-        return _words_gain_little(passes, best, unadapted)
-    (best,) = passes.rescored([best], [unadapted], gmm)
-    spoken = best.words != NO_WORD
-    frames = np.flatnonzero(np.repeat(spoken, np.diff(np.rint(best.times / acoustic.frame_seconds).astype(int))))
-    silence = gmm.of_states(acoustic.phones.silence_states).log_likelihoods(unadapted.features[frames])
-    gain = -best.acoustic[spoken].sum() - silence.max(axis=1).sum()
-    if gain < (FAINT_GAIN if gain > AMPLE_TOTAL else CLEAR_GAIN) * len(frames) * acoustic.frame_seconds:
-        return True
-    classifier = acoustic.fused_classifier
-    return classifier is not None and _states_gain_little(
-        passes, classifier, unadapted, passes.alignment([lattice], [unadapted], gmm)
-    )
+class Difference(NamedTuple):
+    """A stretch of time in which the phrase and the background have different words, and the latter fits better."""
+
+    words: slice
+    """The places in the phrase of its words there or, if it has none there, that of the nearest."""
+    evidence: tuple[Any, ...]
 
 
-def _states_gain_little(passes: Passes, classifier: StateScorer, speech: Speech, alignment: Posteriors) -> bool:
-    """A GMM takes a tone for a vowel, but a classifier that was trained on tones does not."""
-    total, silence = 0.0, passes.acoustic.phones.silence_states
-    for number, scores in enumerate(score_blocks(classifier, speech.features)):
-        within = alignment.select(alignment.frames // BLOCK_FRAMES == number)
-        scores = scores[within.frames % BLOCK_FRAMES]
-        gain = float((scores[np.arange(len(scores)), within.states] - scores[:, silence].max(axis=1)).sum())
-        if gain > AMPLE_TOTAL:
-            return False
-        total += gain
-    return total < FUSED_GAIN * len(alignment.frames) * passes.acoustic.frame_seconds
+class _Path(NamedTuple):
+    """The best path of a lattice."""
 
+    bounds: np.ndarray
+    """The first frame of each arc, and the end of the last."""
+    words: list[str]
+    """The word of each arc, which is empty for a pause."""
+    language: np.ndarray
+    gaps: np.ndarray
+    """For each frame, how far the path's state scores below the best, in the language model's units."""
 
-def _words_gain_little(passes: Passes, best: Lattice, speech: Speech) -> bool:
-    """The test for a model without a GMM. It scores silence a word at a time, since speech soon proves itself."""
-    acoustic, gain, seconds = passes.acoustic, 0.0, 0.0
-    bounds, context = np.rint(best.times / acoustic.frame_seconds).astype(int), acoustic.scorer.context
-    for arc in np.flatnonzero(best.words != NO_WORD):
-        first, end = bounds[arc : arc + 2]
-        before = min(first, context)
-        scores = acoustic.scorer.log_likelihoods(speech.features[first - before : end + context])
-        gain -= best.acoustic[arc] + scores[before : before + end - first, acoustic.phones.silence_states].max(1).sum()
-        seconds += (end - first) * acoustic.frame_seconds
-        if gain > AMPLE_TOTAL:
-            return False
-    return gain < CLASSIFIER_GAIN * seconds
+    @classmethod
+    def of(cls, lattice: Lattice, passes: Passes, scores: np.ndarray) -> Self:
+        best, acoustic = lattice.only_best(), passes.acoustic
+        table = Emissions.of_table(scores)
+        paths = align_arcs(best, passes.decoder.lexicon, acoustic.phones, table, acoustic.frame_seconds)
+        states = paths.states[gather_rows(paths.offsets, paths.of_arc)[1]]
+        scores = scores[: len(states)]
+        gaps = (scores.max(axis=1) - scores[np.arange(len(states)), states]) / passes.weights.language
+        words = ["" if word == NO_WORD else fold(best.vocabulary[word]) for word in best.words]
+        return cls(np.rint(best.times / acoustic.frame_seconds).astype(int), words, best.language, gaps)
+
+    def arcs(self, first: int, end: int) -> slice:
+        return slice(*self.bounds.searchsorted([first, end]))
 
 
 @dataclass(frozen=True)
-class BackgroundModel:
-    """A quick search with all of the model's words, which a grammar's phrase is compared with."""
+class Verifier:
+    """A quick search with all of the model's words, and the confidence below which a phrase is rejected."""
 
     passes: Passes
-    tolerance: float
+    threshold: float
+    regression: tuple[float, ...]
 
     @classmethod
-    def of(cls, model: Model, dictation: Decoder) -> Self:
+    def of(cls, model: Model, dictation: Decoder, threshold: float = THRESHOLD) -> Self:
         passes = Passes.of(model, dictation, Beams(10.0, 2500, lattice=0.0))
-        return cls(passes, ENCODER_TOLERANCE if model.aligner else TOLERANCE)
+        return cls(passes, threshold, ENCODER_REGRESSION if model.aligner else MFCC_REGRESSION)
 
-    def between_pauses(self, background: Lattice) -> list[slice]:
-        """Cut the frames of the background's lattice in the middle of each long pause between words."""
-        words, step = background.best_path(), self.passes.acoustic.frame_seconds
-        gaps = ((before.end or 0, after.start or 0) for before, after in pairwise(words))
-        cuts = [round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS]
-        return list(map(slice, [0, *cuts], [*cuts, None]))
+    def confidences(self, phrase: Lattice, passes: Passes, background: Lattice, scores: np.ndarray) -> np.ndarray:
+        """Return a factor for each word of the phrase that `passes` found. Their product is the whole phrase's."""
+        factors = np.ones(len(phrase.best_words()))
+        for words, evidence in self.differences(phrase, passes, background, scores):
+            log_odds = np.dot((*evidence, 1), self.regression)
+            factors[words] *= np.exp(-np.logaddexp(0, log_odds) / max(1, len(factors[words])))
+        return factors
 
-    def accepts(self, lattice: Lattice, speech: Speech, background: Lattice | None = None) -> bool:
-        """Whether the lattice's best phrase was said. Give the `background` lattice of the speech if it is at hand."""
-        phrase, background = lattice.only_best(), (background or self.passes.search(speech)).only_best()
-        seconds = np.diff(phrase.times)[phrase.words != NO_WORD].sum()
-        return bool(phrase.acoustic.sum() - background.acoustic.sum() <= self.tolerance * np.sqrt(seconds))
+    def differences(self, phrase: Lattice, passes: Passes, background: Lattice, scores: np.ndarray) -> list[Difference]:
+        """Compare the best paths of two lattices of the same scores, whose times count from the first frame."""
+        own, rival = _Path.of(phrase, passes, scores), _Path.of(background, self.passes, scores)
+        step, found = passes.acoustic.frame_seconds, []
+        unclear = np.sort(rival.gaps)[-max(1, round(WORST_SECONDS / step)) :].mean() if len(rival.gaps) else 0.0
+        places = np.cumsum([0, *map(bool, own.words)])
+        for first, end in pairwise(np.intersect1d(own.bounds, rival.bounds)):
+            arcs, rival_arcs = own.arcs(first, end), rival.arcs(first, end)
+            said, heard = (list(filter(None, words)) for words in (own.words[arcs], rival.words[rival_arcs]))
+            gaps, rival_gaps = own.gaps[first:end], rival.gaps[first:end]
+            if said != heard and gaps.sum() > rival_gaps.sum() and (said or not HESITATIONS.issuperset(heard)):
+                misfit, shortfall = np.linalg.norm(gaps, 4), np.linalg.norm((gaps - rival_gaps).clip(0))
+                cost = np.sqrt(rival.language[rival_arcs].sum().clip(0, MOST_LANGUAGE_COST))
+                place = min(places[arcs.start], places[-1] - 1)
+                found.append(
+                    Difference(slice(place, place + max(1, len(said))), (misfit, unclear, shortfall, cost, len(said)))
+                )
+        return found

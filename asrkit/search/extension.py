@@ -52,13 +52,15 @@ def join_networks(
 def arcs_of_words(words: Sequence[str], cost: float, model: LanguageModel | None) -> RankedArcs:
     """Make the language-model arcs for the word of each new rank.
 
-    A word that the model knows keeps its arcs. Any other gets one arc at `cost`, from history 0 back to history 0.
+    A word that the model knows keeps its arcs, none of which then costs more than `cost`. Any other gets one arc at
+    `cost`, from history 0 back to history 0.
     """
     numbers = np.array([model and model.vocabulary.find(word) or 0 for word in words])
     known, new = np.flatnonzero(numbers), np.flatnonzero(numbers == 0)
     arcs = RankedArcs(0 * new, new, np.full(len(new), cost), 0 * new)
     if model and len(known):
-        arcs = RankedArcs(*map(np.append, arcs, RankedArcs.of(model, numbers[known], known)))
+        own = RankedArcs.of(model, numbers[known], known)
+        arcs = RankedArcs(*map(np.append, arcs, own._replace(costs=np.minimum(own.costs, cost))))
     order = np.lexsort((arcs.ranks, arcs.histories))
     return RankedArcs(*(column[order] for column in arcs))
 

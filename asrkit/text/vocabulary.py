@@ -65,7 +65,7 @@ class Vocabulary:
 
     @cached_property
     def _exact(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+        return dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
 
     @cached_property
     def _folded(self) -> dict[str, int]:
@@ -74,7 +74,7 @@ class Vocabulary:
         return {fold(self.words[index]): index for index in reversed(range(len(self.words)))}
 
     def find(self, word: str) -> int | None:
-        """Return the index of a word, or None if it is absent. The exact spelling is tried first."""
+        """Return the first index of a word, or None if it is absent. The exact spelling is tried first."""
         index = self._exact.get(word)
         return self._folded.get(fold(word)) if index is None else index
 

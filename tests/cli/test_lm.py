@@ -4,8 +4,10 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+import asrkit
 from asrkit.cli import main
 from asrkit.language import estimate, read_arpa
+from tests.toys import RATE, speak
 
 
 @pytest.fixture
@@ -59,3 +61,13 @@ def test_refusals(lm, line, status, message):
 def test_language_models_load_without_numba_or_lark():
     code = "import sys, asrkit.language; print(sorted({'numba', 'lark'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_text_is_mixed_into_a_model_that_then_hears_its_words(lm, toy_model, tmp_path, rng):
+    (tmp_path / "mine.txt").write_text("Kim misak.\n")
+    for output in "mine", "mine.arpa":
+        assert lm(f"mine.txt --model {toy_model} -o {output}").exit_code == 0
+    samples = speak(["kim", "misak", "sumi"], rng)[0]
+    for recognizer in asrkit.load("mine"), asrkit.load(toy_model, lm="mine.arpa"):
+        assert recognizer.transcribe(samples, RATE).text == "kim misak sumi"
+    assert lm("mine.txt --model mine -o mine").exit_code != 0

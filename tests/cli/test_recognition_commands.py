@@ -152,3 +152,30 @@ def test_a_signal_saves_the_live_transcript(toy_model, toy_corpus, tmp_path, sai
         process.send_signal(number)
         assert process.wait(120) == 0
     assert (tmp_path / "live.txt").read_text() == said + "\n"
+
+
+def test_intents_slots_lists_and_rejections(run, said, tmp_path):
+    first, *rest = said.split()
+    (tmp_path / "g.jsgf").write_text(f"public <go> = {first} <rest> {{rest}};")
+    (tmp_path / "right.txt").write_text(" ".join(rest))
+    (tmp_path / "wrong.txt").write_text(" ".join([*rest[:-1], "misak"]))
+    options = ONE, "--grammar", "g.jsgf", "--format", "json", "--list"
+    right, wrong = (run("decode", *options, f"rest={name}.txt") for name in ("right", "wrong"))
+    assert json.loads(right.stdout).items() >= {"intent": "go", "slots": {"rest": " ".join(rest)}}.items()
+    assert json.loads(wrong.stdout).items() >= {"text": "", "rejected": True, "heard": said}.items()
+    assert f"sounds like: {said}" in wrong.stderr
+    assert json.loads(run("decode", *options, "rest=wrong.txt", "--threshold", "0").stdout)["confidence"] < 0.5
+    assert "NAME=FILE" in run("decode", *options, "right.txt").stderr
+    assert "only with --grammar" in run("decode", ONE, "--list", "rest=right.txt").stderr
+
+
+def test_hotwords_are_written_as_given(run, said, tmp_path):
+    (tmp_path / "hot.txt").write_text(f"{(word := said.split()[0]).upper()} 2\n")
+    assert run("decode", ONE, "--hotwords", "hot.txt").stdout.split()[0] == word.upper()
+
+
+def test_spotting_on_standard_input_gives_a_line_for_each_detection(run, said, tmp_path):
+    samples, word = soundfile.read(tmp_path / ONE, dtype="<i2")[0], said.split()[1]
+    result = run("spot", "-", "--rate", "16000", "--keyword", word, "--false-alarms", "1e4", input=samples.tobytes())
+    lines = map(json.loads, result.stdout.splitlines())
+    assert [[each["word"] for each in line["words"]] for line in lines] == [[word]] * said.split().count(word)

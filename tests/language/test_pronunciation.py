@@ -9,7 +9,7 @@ import pytest
 from asrkit._core.storage import load_record, save_record
 from asrkit.errors import AsrkitError
 from asrkit.language import PronunciationModel, spelling
-from asrkit.language.g2p import joint_sequence
+from asrkit.language.g2p import beam_search
 from asrkit.language.g2p.letter_alignment import align_letters
 from asrkit.lexicon import Entry, Lexicon
 from asrkit.model_format import PARTS
@@ -50,8 +50,8 @@ def test_alignment_gives_each_letter_its_phones(words):
 
 @pytest.mark.parametrize("word", ["cise", "eshx", "tec"])
 def test_guesses_equal_exhaustive_search(model, monkeypatch, word):
-    monkeypatch.setattr(joint_sequence, "BEAM", math.inf)
-    monkeypatch.setattr(joint_sequence, "WIDTH", 10_000)
+    monkeypatch.setattr(beam_search, "BEAM", math.inf)
+    monkeypatch.setattr(beam_search, "WIDTH", 10_000)
     costs = {}
     options = [[name for name in model.graphones.words if name[0] == letter] for letter in word]
     for graphones in sorted(itertools.product(*options), key=model.graphones.sentence_cost):

@@ -4,6 +4,7 @@ import pytest
 
 import asrkit
 from asrkit.language import unigram_model
+from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.recognition import decoders
 from asrkit.recognition.keywords import Keywords
 from asrkit.search import Decoder
@@ -29,6 +30,15 @@ def test_added_words_follow_old_ones_and_each_other(recognizer, rng):
     assert "kim Zed" in recognizer.transcribe(samples, RATE).text
     recognizer.add_word("isu")  # no word began with this phone
     assert recognizer.transcribe(samples, RATE).text == "kim Zed isu mask"
+
+
+def test_a_spelling_table_keeps_the_unseen_words_of_a_large_language_model(toy_model, rng, monkeypatch):
+    monkeypatch.setattr(decoders, "MANY_WORDS", 0)
+    table = SpellingTable(tuple((letter, (letter,)) for letter in "aiumsk"))
+    model = replace(
+        asrkit.Model.load(toy_model), pronouncer=table, language_model=unigram_model({"misak": 1, "saki": 1})
+    )
+    assert asrkit.load(model).transcribe(speak(["saki", "misak"], rng)[0], RATE).text == "saki misak"
 
 
 def test_another_pronunciation_is_the_same_word(recognizer, rng):

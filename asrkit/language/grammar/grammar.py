@@ -1,13 +1,15 @@
 """Grammars: the only sentences that may be recognised, from JSGF or a list of phrases."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from asrkit.errors import AsrkitError, require
+from asrkit.errors import AsrkitError, UsageError, require
 from asrkit.language.automaton import LanguageModel
 from asrkit.language.grammar.determinisation import determinise
 from asrkit.language.grammar.expansions import SPECIAL_RULES, Automaton, Choice, Expansion, GrammarError
@@ -145,6 +147,23 @@ class Grammar:
     def tags(self, words: Iterable[str]) -> tuple[str, ...]:
         """Return just the tags that `interpret` finds."""
         return self.interpret(words).tags
+
+
+GrammarLike = Grammar | str | PathLike[str] | Iterable[str] | None
+
+
+def as_grammar(grammar: GrammarLike, lists: Lists | None = None) -> Grammar | None:
+    """Turn what a user gives, which may be a file or a list of phrases, into a grammar with the lists filled in."""
+    if grammar is None:
+        if lists:
+            raise UsageError("Lists fill the rules of a grammar, so give one too.")
+        return None
+    if isinstance(grammar, str | PathLike):
+        if not os.path.exists(grammar):  # noqa: PTH110 (Path.exists raises an error for a long phrase.)
+            raise AsrkitError("There is no such file. To give phrases, put them in a list.", grammar)
+        return read_grammar(Path(grammar), lists=lists)
+    grammar = grammar if isinstance(grammar, Grammar) else Grammar.from_phrases(grammar)
+    return grammar.with_lists(lists) if lists else grammar
 
 
 @contextmanager

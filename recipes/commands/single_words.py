@@ -1,6 +1,6 @@
 """Accuracy and false acceptance with a grammar of four words, on Speech Commands, which no model here has heard.
 
-usage: commands.py SPEECH_COMMANDS [--clips N] [--model MODEL]
+usage: single_words.py SPEECH_COMMANDS [--clips N] [--model MODEL]
 
 The folder has a subfolder of clips for each word. The first N of each are used.
 """

@@ -1,0 +1,93 @@
+"""Recognising with a grammar: its closest phrase, what that means, and whether it was really said."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from asrkit.acoustic_model import Speech
+from asrkit.language import Grammar
+from asrkit.lattice import Lattice
+from asrkit.lattice.calibration import Calibration
+from asrkit.recognition.noise import is_noise
+from asrkit.recognition.passes import Passes
+from asrkit.recognition.verification import Verifier
+from asrkit.scorers.given import GivenScores
+from asrkit.transcript import Transcript
+
+LONG_PAUSE_SECONDS = 0.7
+_RIVAL_PHRASES = 8
+
+
+@dataclass(frozen=True)
+class Commands:
+    """A grammar with its search. The times of lattices and results here count from the first frame."""
+
+    grammar: Grammar
+    passes: Passes
+    calibration: Calibration
+    verifier: Verifier | None
+    """Without one, any sound gets the closest phrase."""
+
+    def closest(self, lattice: Lattice) -> Transcript:
+        """Read the best phrase of the grammar's lattice. Its confidences compare it only with the other phrases."""
+        result = Transcript("", (), end=float(lattice.times[-1]), lattice=lattice)
+        if not lattice.complete or not (words := lattice.best_path()):  # A consensus might not be a phrase.
+            return result
+        intent, slots, tags = self.grammar.interpret(word.word for word in words)
+        confidence = float(self.calibration(np.array(self._posterior_of_meaning(lattice))))
+        words = self.calibration.of_words(words)
+        return replace(result, words=tuple(words), intent=intent, slots=slots, tags=tags, confidence=confidence)
+
+    def verified(self, unadapted: Speech, adapted: Speech, background: Lattice | None = None) -> list[Transcript]:
+        """Recognise the speech as one phrase or, failing that, as a phrase between each two long pauses.
+
+        Give the verifier's `background` lattice of the speech if it is at hand.
+        """
+        acoustic = self.passes.acoustic
+        scores = np.vstack([np.zeros((0, acoustic.phones.state_count), np.float32), *acoustic.scores(adapted)])
+        whole, background = self._phrase(unadapted, scores, background)
+        if whole.words or len(pieces := self._between_pauses(background)) == 1:
+            return [whole]
+        parts = [
+            self._phrase(unadapted.part(frames), scores[frames])[0].shifted(frames.start * acoustic.frame_seconds)
+            for frames in pieces
+        ]
+        return parts if any(part.words for part in parts) else [whole]
+
+    def _phrase(
+        self, unadapted: Speech, scores: np.ndarray, background: Lattice | None = None
+    ) -> tuple[Transcript, Lattice]:
+        """Return the phrase, a rejection, or nothing for noise; and the background's lattice."""
+        assert self.verifier is not None
+        given, verifier = (Speech(scores), GivenScores(scores.shape[1])), self.verifier
+        lattice, background = self.passes.search(*given), background or verifier.passes.search(*given)
+        result, confidence = self.closest(lattice), 0.0
+        if result.words and not is_noise(self.passes, lattice, unadapted):
+            factors = verifier.confidences(lattice, self.passes, background, scores)
+            confidence = float(factors.prod()) * (result.confidence or 0.0)
+            if confidence >= verifier.threshold:
+                pairs = zip(result.words, factors.tolist(), strict=True)
+                words = tuple(replace(word, confidence=(word.confidence or 0.0) * factor) for word, factor in pairs)
+                return replace(result, words=words, confidence=confidence), background
+        nothing = Transcript("", (), end=result.end, lattice=lattice)
+        if not (heard := background.best_words()) or is_noise(verifier.passes, background, unadapted):
+            return nothing, background
+        return replace(nothing, rejected=True, heard=" ".join(heard), confidence=confidence), background
+
+    def _posterior_of_meaning(self, lattice: Lattice) -> float:
+        """Phrases with tags mean the same if their intents, tags and slots agree. Others mean only themselves."""
+        texts, costs = zip(*lattice.nbest(_RIVAL_PHRASES), strict=True)
+        meanings = [self.grammar.interpret(text.split()) for text in texts]
+        agree = [
+            text == texts[0] or (bool(each.tags) and each == meanings[0])
+            for text, each in zip(texts, meanings, strict=True)
+        ]
+        return float(np.average(agree, weights=np.exp(costs[0] - np.array(costs))))
+
+    def _between_pauses(self, background: Lattice) -> list[slice]:
+        """Cut the frames of the background's lattice in the middle of each long pause between words."""
+        words, step = background.best_path(), self.passes.acoustic.frame_seconds
+        gaps = ((before.end or 0, after.start or 0) for before, after in pairwise(words))
+        cuts = [round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS]
+        return list(map(slice, [0, *cuts], [*cuts, None]))

@@ -1,0 +1,65 @@
+"""Telling noise from words, by a likelihood ratio.
+
+A search always returns its best words, whatever it hears. A clatter may be taken for a word, but it fits that word
+hardly better than it fits silence.
+"""
+
+import numpy as np
+
+from asrkit.acoustic_model import Speech
+from asrkit.gmm.posteriors import Posteriors
+from asrkit.lattice import NO_WORD, Lattice
+from asrkit.recognition.passes import Passes
+from asrkit.scorers.protocol import BLOCK_FRAMES, StateScorer, score_blocks
+
+CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 400.0, 250.0, 600.0
+"""The log-likelihood that words must gain over silence under a GMM, for each second. Speech gains about 1,100, and
+noise about 200. A faint gain is enough if it adds up to an ample total."""
+FUSED_GAIN, CLASSIFIER_GAIN = 100.0, 200.0
+"""The same under a classifier, beside a GMM and alone. Speech gains about 1,000, and words heard in noise about 150."""
+
+
+def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
+    """Whether the best words of a lattice fit the speech too little better than silence does."""
+    acoustic, best = passes.acoustic, lattice.only_best()
+    if (gmm := acoustic.unadapted_gmm) is None:
+        return _words_gain_little(passes, best, unadapted)
+    (best,) = passes.rescored([best], [unadapted], gmm)
+    spoken = best.words != NO_WORD
+    frames = np.flatnonzero(np.repeat(spoken, np.diff(np.rint(best.times / acoustic.frame_seconds).astype(int))))
+    silence = gmm.of_states(acoustic.phones.silence_states).log_likelihoods(unadapted.features[frames])
+    gain = -best.acoustic[spoken].sum() - silence.max(axis=1).sum()
+    if gain < (FAINT_GAIN if gain > AMPLE_TOTAL else CLEAR_GAIN) * len(frames) * acoustic.frame_seconds:
+        return True
+    classifier = acoustic.fused_classifier
+    return classifier is not None and _states_gain_little(
+        passes, classifier, unadapted, passes.alignment([lattice], [unadapted], gmm)
+    )
+
+
+def _states_gain_little(passes: Passes, classifier: StateScorer, speech: Speech, alignment: Posteriors) -> bool:
+    """A GMM takes a tone for a vowel, but a classifier that was trained on tones does not."""
+    total, silence = 0.0, passes.acoustic.phones.silence_states
+    for number, scores in enumerate(score_blocks(classifier, speech.features)):
+        within = alignment.select(alignment.frames // BLOCK_FRAMES == number)
+        scores = scores[within.frames % BLOCK_FRAMES]
+        gain = float((scores[np.arange(len(scores)), within.states] - scores[:, silence].max(axis=1)).sum())
+        if gain > AMPLE_TOTAL:
+            return False
+        total += gain
+    return total < FUSED_GAIN * len(alignment.frames) * passes.acoustic.frame_seconds
+
+
+def _words_gain_little(passes: Passes, best: Lattice, speech: Speech) -> bool:
+    """The test for a model without a GMM. It scores silence a word at a time, since speech soon proves itself."""
+    acoustic, gain, seconds = passes.acoustic, 0.0, 0.0
+    bounds, context = np.rint(best.times / acoustic.frame_seconds).astype(int), acoustic.scorer.context
+    for arc in np.flatnonzero(best.words != NO_WORD):
+        first, end = bounds[arc : arc + 2]
+        before = min(first, context)
+        scores = acoustic.scorer.log_likelihoods(speech.features[first - before : end + context])
+        gain -= best.acoustic[arc] + scores[before : before + end - first, acoustic.phones.silence_states].max(1).sum()
+        seconds += (end - first) * acoustic.frame_seconds
+        if gain > AMPLE_TOTAL:
+            return False
+    return gain < CLASSIFIER_GAIN * seconds
