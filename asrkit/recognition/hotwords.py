@@ -29,7 +29,7 @@ PROBABILITY, MOST_IN_ALL = 0.003, 0.3
 MOST_HOTWORDS, MOST_WORDS, MOST_WEIGHT = 10_000, 10, 100.0
 
 # As people write them: after a tab, a space, a comma or a colon, perhaps with a decimal comma.
-_WEIGHT = re.compile(r"(?:\s*+(?<!\d)[,:]|\s*+;|\s)\s*+(-?(?:\d++[.,]?\d*+|\.\d++))$")
+_WEIGHT = re.compile(r"(?:\s*+(?<!\d)[,:]|\s*+;|\s)\s*+(-?(?:\d++[.,]?\d*+|\.\d++)(?:[eE][-+]?\d++)?)$")
 
 
 def read_hotwords(path: str | PathLike[str], encoding: str = "utf-8") -> dict[str, float]:
@@ -37,7 +37,7 @@ def read_hotwords(path: str | PathLike[str], encoding: str = "utf-8") -> dict[st
     path, hotwords = Path(path), {}
     for number, line in numbered_lines(require_plain_text(read_text(path, encoding), path, "one phrase a line")):
         if not line.startswith("#"):
-            line = line.rstrip(",;")  # A spreadsheet writes an empty cell for a missing weight.
+            line = line.replace('"', "").rstrip(",;")  # A spreadsheet quotes cells, and writes empty ones.
             written = _WEIGHT.search(line[-40:])
             phrase, weight = (
                 (line.removesuffix(written[0]), float(written[1].replace(",", "."))) if written else (line, 1)

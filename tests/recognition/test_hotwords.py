@@ -74,7 +74,7 @@ def test_a_file_as_people_write_it(tmp_path):
         "asrkit\t2.5",
         "Ada:3",
         "Bo :0.5",
-        "Cy,4",
+        '"Cy","4E+00"',
         "Di,",
         "Ed;1,5",
         "Boeing 747 1",
