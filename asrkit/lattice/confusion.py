@@ -26,14 +26,15 @@ Slot = list[tuple[int, float]]
 
 _MATCHED, _INSERTED, _SKIPPED = range(3)
 _PREFER_SLOTS = 1e-5  # breaks ties, so that a word falls into an empty slot and not between two
+_PREFER_NEAR = 1e-6  # breaks other ties, so that a word competes with the one that was said at the same time
 _LEAST_POSTERIOR = 1e-3
 _NODES_AT_ONCE = 2000
 
 
-def slots(graph: Graph) -> Iterator[Slot]:
-    """Yield the slots of a lattice's confusion network, in order of time."""
+def slots(graph: Graph, middles: np.ndarray) -> Iterator[Slot]:
+    """Yield the slots of a lattice's confusion network in order, given the time of the middle of each arc."""
     for first_arc, piece in _pieces(graph):
-        for slot in _slots_of_piece(piece):
+        for slot in _slots_of_piece(piece, middles[first_arc : first_arc + len(piece.words)]):
             yield [(arc if arc < 0 else arc + first_arc, posterior) for arc, posterior in slot]
 
 
@@ -46,20 +47,24 @@ def _pieces(graph: Graph) -> Iterator[tuple[int, Graph]]:
         yield (first, Graph(int(targets.max()) + 1, sources, targets, graph.words[first:end], graph.costs[first:end]))
 
 
-def _slots_of_piece(graph: Graph) -> Iterator[Slot]:
+def _slots_of_piece(graph: Graph, middles: np.ndarray) -> Iterator[Slot]:
     """Improve the hypothesis, starting from the best path, and yield the slots that may hold a word."""
     present, words = np.unique(np.append(NO_WORD, graph.words), return_inverse=True)
     words = words[1:]  # 0 is now no word
     before = costs_from_start(graph, summed=True)
     arc_weights = np.exp(before[graph.targets] - before[graph.sources] - graph.costs)
-    chosen = words[best_arcs(graph)]
+    chosen_arcs = best_arcs(graph)
+    chosen = words[chosen_arcs]
     for _ in range(10):
         hypothesis = np.zeros(2 * np.count_nonzero(chosen) + 1, np.int64)
         hypothesis[1::2] = chosen[chosen > 0]
+        times = np.zeros(len(hypothesis))
+        times[1::2] = middles[chosen_arcs[chosen > 0]]
         posteriors, arcs = _align_to_hypothesis(
-            graph.node_count, graph.sources, graph.targets, words, arc_weights, hypothesis, len(present)
+            graph.node_count, graph.sources, graph.targets, words, arc_weights, middles, hypothesis, times, len(present)
         )
         chosen = posteriors.argmax(axis=1)
+        chosen_arcs = arcs[np.arange(len(chosen)), chosen]
         if np.array_equal(chosen, hypothesis):
             break
     for slot in np.flatnonzero(posteriors[:, 0] < 1 - _LEAST_POSTERIOR):
@@ -72,13 +77,21 @@ def _slots_of_piece(graph: Graph) -> Iterator[Slot]:
 
 @step
 def _edit_distance_row(
-    row: np.ndarray, word: int, hypothesis: np.ndarray, extended: np.ndarray, moves: np.ndarray
+    row: np.ndarray,
+    word: int,
+    time: float,
+    hypothesis: np.ndarray,
+    times: np.ndarray,
+    extended: np.ndarray,
+    moves: np.ndarray,
 ) -> None:
     """Extend a row of the edit distance by one word into `extended`, and note each cell's best move."""
     insertion = 1 + _PREFER_SLOTS if word else 0.0
     extended[0] = row[0] + insertion
     for q in range(len(hypothesis)):
         matched = row[q] + (word != hypothesis[q])
+        if word and hypothesis[q]:
+            matched += _PREFER_NEAR * min(abs(time - times[q]), 1.0)
         inserted, skipped = row[q + 1] + insertion, extended[q] + (hypothesis[q] != 0)
         extended[q + 1] = min(matched, inserted, skipped)
         moves[q] = _MATCHED if matched <= min(inserted, skipped) else _INSERTED if inserted <= skipped else _SKIPPED
@@ -91,12 +104,15 @@ def _align_to_hypothesis(
     targets: np.ndarray,
     words: np.ndarray,
     arc_weights: np.ndarray,
+    middles: np.ndarray,
     hypothesis: np.ndarray,
+    times: np.ndarray,
     word_count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the posterior of each word in each slot, and the arc that contributed most to it.
 
-    `arc_weights` is each arc's share of the forward probability of the node that it enters.
+    `arc_weights` is each arc's share of the forward probability of the node that it enters. `middles` and `times` are
+    the times of the arcs and of the words of the hypothesis.
     """
     # Forwards: the expected edit distance from the paths into each node to each prefix of the hypothesis.
     length = len(hypothesis)
@@ -105,7 +121,7 @@ def _align_to_hypothesis(
     for q in range(length):
         distances[0, q + 1] = distances[0, q] + (hypothesis[q] != 0)
     for arc in range(len(sources)):
-        _edit_distance_row(distances[sources[arc]], words[arc], hypothesis, extended, moves[arc])
+        _edit_distance_row(distances[sources[arc]], words[arc], middles[arc], hypothesis, times, extended, moves[arc])
         for q in range(length + 1):
             distances[targets[arc], q] += arc_weights[arc] * extended[q]
 

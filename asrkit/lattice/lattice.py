@@ -291,9 +291,10 @@ class Lattice:
             Each slot's words, likeliest first, with their posteriors as confidences. The word "" means none.
         """
         require(0 <= scale < np.inf, f"The scale must be a finite number of 0 or more, not {scale}.")
+        middles = (self.times[self.sources] + self.times[self.targets]) / 2
         return [
             [Word("", None, None, share) if arc < 0 else self._word(arc, share) for arc, share in slot]
-            for slot in confusion.slots(self.graph._replace(costs=scale * self.costs))
+            for slot in confusion.slots(self.graph._replace(costs=scale * self.costs), middles)
         ]
 
     def consensus(self) -> list[Word]:

@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from asrkit.acoustic_model import Speech
+from asrkit.features.non_speech import NoiseDetector
 from asrkit.language import Grammar
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
-from asrkit.recognition.noise import is_noise
+from asrkit.recognition.noise import is_noise, without_noises
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.verification import Verifier
 from asrkit.scorers.given import GivenScores
@@ -39,41 +40,43 @@ class Commands:
         words = self.calibration.of_words(words)
         return replace(result, words=tuple(words), intent=intent, slots=slots, tags=tags, confidence=confidence)
 
-    def verified(self, unadapted: Speech, adapted: Speech, background: Lattice | None = None) -> list[Transcript]:
+    def verified(
+        self, unadapted: Speech, adapted: Speech, noises: NoiseDetector, background: Lattice | None = None
+    ) -> list[Transcript]:
         """Recognise the speech as one phrase or, failing that, as a phrase between each two long pauses.
 
-        Give the verifier's `background` lattice of the speech if it is at hand.
+        Each result is a phrase, a rejection, or empty for noise. Give the verifier's `background` lattice of the speech
+        if it is at hand.
         """
-        acoustic = self.passes.acoustic
-        scores = np.vstack([np.zeros((0, acoustic.phones.state_count), np.float32), *acoustic.scores(adapted)])
-        whole, background = self._phrase(unadapted, scores, background)
+        verifier = self.verifier
+        assert verifier is not None
+        acoustic, scorer = self.passes.acoustic, GivenScores(self.passes.acoustic.phones.state_count)
+        scores = Speech(np.vstack([np.zeros((0, scorer.state_count), np.float32), *acoustic.scores(adapted)]))
+
+        def recognise(frames: slice, background: Lattice | None = None) -> Transcript:
+            part, start = scores.part(frames), frames.start * acoustic.frame_seconds
+            lattice, background = self.passes.search(part, scorer), background or verifier.passes.search(part, scorer)
+
+            def is_speech(passes: Passes, found: Lattice) -> bool:
+                is_heard = without_noises(found.shifted(start).best_path(), noises)
+                return bool(is_heard) and not is_noise(passes, found, unadapted.part(frames))
+
+            result, confidence = self.closest(lattice), 0.0
+            if result.words and is_speech(self.passes, lattice):
+                result = _discounted(result, verifier.confidences(lattice, self.passes, background, part.features))
+                if (confidence := result.confidence or 0.0) >= verifier.threshold:
+                    return result.shifted(start)
+            result = Transcript("", (), end=result.end, lattice=lattice)
+            if is_speech(verifier.passes, background):
+                result = replace(result, rejected=True, heard=" ".join(background.best_words()), confidence=confidence)
+            return result.shifted(start)
+
+        background = background or verifier.passes.search(scores, scorer)
+        whole = recognise(slice(0, None), background)
         if whole.words or len(pieces := self._between_pauses(background)) == 1:
             return [whole]
-        parts = [
-            self._phrase(unadapted.part(frames), scores[frames])[0].shifted(frames.start * acoustic.frame_seconds)
-            for frames in pieces
-        ]
+        parts = list(map(recognise, pieces))
         return parts if any(part.words for part in parts) else [whole]
-
-    def _phrase(
-        self, unadapted: Speech, scores: np.ndarray, background: Lattice | None = None
-    ) -> tuple[Transcript, Lattice]:
-        """Return the phrase, a rejection, or nothing for noise; and the background's lattice."""
-        assert self.verifier is not None
-        given, verifier = (Speech(scores), GivenScores(scores.shape[1])), self.verifier
-        lattice, background = self.passes.search(*given), background or verifier.passes.search(*given)
-        result, confidence = self.closest(lattice), 0.0
-        if result.words and not is_noise(self.passes, lattice, unadapted):
-            factors = verifier.confidences(lattice, self.passes, background, scores)
-            confidence = float(factors.prod()) * (result.confidence or 0.0)
-            if confidence >= verifier.threshold:
-                pairs = zip(result.words, factors.tolist(), strict=True)
-                words = tuple(replace(word, confidence=(word.confidence or 0.0) * factor) for word, factor in pairs)
-                return replace(result, words=words, confidence=confidence), background
-        nothing = Transcript("", (), end=result.end, lattice=lattice)
-        if not (heard := background.best_words()) or is_noise(verifier.passes, background, unadapted):
-            return nothing, background
-        return replace(nothing, rejected=True, heard=" ".join(heard), confidence=confidence), background
 
     def _posterior_of_meaning(self, lattice: Lattice) -> float:
         """Phrases with tags mean the same if their intents, tags and slots agree. Others mean only themselves."""
@@ -91,3 +94,10 @@ class Commands:
         gaps = ((before.end or 0, after.start or 0) for before, after in pairwise(words))
         cuts = [round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS]
         return list(map(slice, [0, *cuts], [*cuts, None]))
+
+
+def _discounted(phrase: Transcript, factors: np.ndarray) -> Transcript:
+    """Multiply the confidence of each word by its factor, and that of the phrase by all of them."""
+    pairs = zip(phrase.words, factors.tolist(), strict=True)
+    words = tuple(replace(word, confidence=(word.confidence or 0.0) * factor) for word, factor in pairs)
+    return replace(phrase, words=words, confidence=(phrase.confidence or 0.0) * float(factors.prod()))

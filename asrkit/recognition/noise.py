@@ -4,13 +4,17 @@ A search always returns its best words, whatever it hears. A clatter may be take
 hardly better than it fits silence.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from asrkit.acoustic_model import Speech
+from asrkit.features.non_speech import NoiseDetector
 from asrkit.gmm.posteriors import Posteriors
 from asrkit.lattice import NO_WORD, Lattice
 from asrkit.recognition.passes import Passes
 from asrkit.scorers.protocol import BLOCK_FRAMES, StateScorer, score_blocks
+from asrkit.transcript import Word
 
 CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 400.0, 250.0, 600.0
 """The log-likelihood that words must gain over silence under a GMM, for each second. Speech gains about 1,100, and
@@ -35,6 +39,12 @@ def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
     return classifier is not None and _states_gain_little(
         passes, classifier, unadapted, passes.alignment([lattice], [unadapted], gmm)
     )
+
+
+def without_noises(words: Sequence[Word], noises: NoiseDetector) -> list[Word]:
+    """Drop the words that are only hum or thuds. Their times count from the start of the detector's segment."""
+    are_noise = noises.are_noise([(word.start or 0, word.end or 0) for word in words])
+    return [word for word, is_noise in zip(words, are_noise, strict=True) if not is_noise]
 
 
 def _states_gain_little(passes: Passes, classifier: StateScorer, speech: Speech, alignment: Posteriors) -> bool:

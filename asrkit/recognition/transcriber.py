@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
-from operator import not_
 
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel, Speech
@@ -15,7 +13,7 @@ from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
 from asrkit.recognition.commands import Commands
 from asrkit.recognition.frames import frames_of_lattice
-from asrkit.recognition.noise import is_noise
+from asrkit.recognition.noise import is_noise, without_noises
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.segmentation import Excerpt, Segment
 from asrkit.recognition.sources import Source, transcript_of
@@ -96,15 +94,11 @@ class Transcriber:
         The lattice is that of `open_passes`. For commands that are verified it may be None, and is then found here.
         """
         if self.commands and self.commands.verifier:
-            parts = [_unless_noise(part, noises) for part in self.commands.verified(unadapted, adapted, lattice)]
+            parts = self.commands.verified(unadapted, adapted, noises, lattice)
+        elif lattice and (self.commands or not is_noise(self.passes, lattice, unadapted)):
+            parts = [self.read(lattice, noises)]
         else:
-            assert lattice is not None
-            is_speech = self.commands or not is_noise(self.passes, lattice, unadapted)
-            parts = [
-                self.read(lattice, noises)
-                if is_speech
-                else Transcript("", (), 0.0, float(lattice.times[-1]), lattice=lattice)
-            ]
+            parts = [Transcript("", (), end=len(unadapted) * self.acoustic.frame_seconds, lattice=lattice)]
         return [replace(part, lattice=part.lattice if self.keep_lattices else None).shifted(start) for part in parts]
 
     def read(self, lattice: Lattice, noises: NoiseDetector | None = None) -> Transcript:
@@ -126,19 +120,6 @@ class Transcriber:
         """Write the words as the user wants them."""
         words = self.spellings.respelled(words) if self.spellings else words
         return with_digits(words) if self.digits else words
-
-
-def without_noises(words: Sequence[Word], noises: NoiseDetector) -> list[Word]:
-    """Drop the words that are only hum or thuds. Their times count from the start of the detector's segment."""
-    are_noise = noises.are_noise([(word.start or 0, word.end or 0) for word in words])
-    return list(compress(words, map(not_, are_noise)))
-
-
-def _unless_noise(phrase: Transcript, noises: NoiseDetector) -> Transcript:
-    """A phrase stays whole, unless all of it is noise."""
-    if not phrase.words or without_noises(phrase.words, noises):
-        return phrase
-    return Transcript("", (), phrase.start, phrase.end, lattice=phrase.lattice)
 
 
 def _joined(source: Source, parts: Sequence[Transcript]) -> Transcript:

@@ -29,7 +29,7 @@ from asrkit.search import Beams, Decoder
 from asrkit.text import fold
 
 THRESHOLD = 0.5
-ENCODER_REGRESSION = 3.25, -2.3, 0.0, -0.89, 0.45, -4.6
+ENCODER_REGRESSION = 3.58, -3.52, -0.02, -0.67, 0.04, -4.82
 MFCC_REGRESSION = 0.0, 0.0, 1.27, -1.44, 1.59, -6.35
 """The weights of the five kinds of evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
 for speech in which one phrase in four has a wrong word."""

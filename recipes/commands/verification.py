@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 from speech import RATE, read, said, with_noise
 
 import asrkit
-from asrkit.features import Frames
+from asrkit.recognition.segmentation import Excerpt, Segment
 from asrkit.recognition.verification import THRESHOLD
 
 WRONG_SHARE = 0.25
@@ -39,14 +39,18 @@ def trials(arguments, model):
     recognizer, rng = asrkit.load(model, threshold=0.0), np.random.default_rng(0)
     acoustic, near_misses = recognizer.model.acoustic, NearMisses(recognizer.model)
     for name, samples, words, other in sentences(arguments, recognizer.model, rng):
-        (speech,), background = acoustic.speech([Frames.of(samples, acoustic.front_end)]), None
+        segment = Segment.of(Excerpt(0, samples), acoustic.front_end)
+        (speech,), background = acoustic.speech([segment.frames]), None
         for kind, phrase in {"right": words, **near_misses.of(words, other, rng)}.items():
             recognizer.set_grammar([" ".join(phrase)])
             commands = recognizer.transcriber.commands
             if background is None:  # It is the same for every grammar.
                 (adapted,) = commands.verifier.passes.adapted([speech])
-                background, scores = commands.verifier.passes.search(adapted), np.vstack([*acoustic.scores(adapted)])
-            result = commands.verified(speech, adapted, background)[0]
+                background, scores = (
+                    commands.verifier.passes.search(adapted),
+                    np.vstack([*acoustic.scores(adapted)] or [[]]),
+                )
+            result = commands.verified(speech, adapted, segment.noises, background)[0]
             found = (
                 commands.verifier.differences(result.lattice, commands.passes, background, scores)
                 if result.words

@@ -116,3 +116,14 @@ def test_calibration_recovers_a_known_line(seed):
     posteriors = rng.beta(2, 1, 20_000)
     fitted = Calibration.fit(posteriors, rng.random(20_000) < Calibration(0.8, -0.5)(posteriors))
     assert (fitted.slope, fitted.offset) == pytest.approx((0.8, -0.5), abs=0.07)
+
+
+@pytest.mark.parametrize("long_first", [True, False])
+def test_a_long_word_is_not_lost_to_rivals_that_span_its_neighbour_too(long_first):
+    vocabulary, zeros = ["conference", "is", "conferences", "confidences", "concurrences"], [0] * 5
+    lattice = Lattice.from_arcs(
+        vocabulary, [0, 0.6 if long_first else 0.1, 0.7], sources=[0, 1, 0, 0, 0], targets=[1, 2, 2, 2, 2],
+        words=[*([0, 1] if long_first else [1, 0]), 2, 3, 4], pronunciations=zeros, acoustic=zeros, lexical=zeros,
+        language=-np.log([0.4, 1, 0.2, 0.2, 0.2]),
+    )  # fmt: skip
+    assert [word.word for word in lattice.consensus()] == ["conference"]

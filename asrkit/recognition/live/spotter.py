@@ -6,7 +6,8 @@ from asrkit.lattice import Lattice
 from asrkit.recognition.keywords import Keywords
 from asrkit.recognition.live.audio import LiveAudio
 from asrkit.recognition.live.listener import BLOCK, Listener
-from asrkit.recognition.transcriber import Transcriber, without_noises
+from asrkit.recognition.noise import without_noises
+from asrkit.recognition.transcriber import Transcriber
 from asrkit.transcript import Transcript, Word
 
 RIVALS_WIDTH = 5.0

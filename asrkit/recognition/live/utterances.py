@@ -35,7 +35,8 @@ class UtteranceListener(Listener):
 
     def _search(self, scores: np.ndarray) -> None:
         super()._search(scores)
-        self._scores += [scores] * (len(self.searches) > 1)
+        if len(self.searches) > 1:
+            self._scores.append(scores)
 
     def _ending_pause(self) -> float:
         commands = self.transcriber.commands
@@ -70,8 +71,6 @@ def _share_of_pause(grammar: LanguageModel, words: list[str]) -> float:
         return UNFINISHED
     choices = 0
     while history != NO_HISTORY:
-        choices, history = (
-            choices + grammar.arc_offsets[history + 1] - grammar.arc_offsets[history],
-            grammar.backoffs[history],
-        )
+        choices += grammar.arc_offsets[history + 1] - grammar.arc_offsets[history]
+        history = grammar.backoffs[history]
     return COMPLETE if choices == 1 else EXTENSIBLE
