@@ -117,10 +117,11 @@ def _periodicity(samples: np.ndarray, factor: int, centres: np.ndarray, shortest
         here, power = low[centres[t] : centres[t] + width], np.float32(1e-30)
         for n in range(len(here)):
             power += here[n] * here[n]
-        for lag in range(shortest, longest):
-            later, product, later_power = low[centres[t] + lag : centres[t] + lag + width], np.float32(0), np.float32(0)
-            for n in range(len(later)):
+        later_power = np.float64(power)
+        for lag in range(1, longest):
+            later, product = low[centres[t] + lag : centres[t] + lag + width], np.float32(0)
+            later_power += np.float64(later[width - 1]) ** 2 - np.float64(low[centres[t] + lag - 1]) ** 2
+            for n in range(len(later) if lag >= shortest else 0):
                 product += here[n] * later[n]
-                later_power += later[n] * later[n]
-            found[t] = max(found[t], 2 * product / (power + later_power))
+            found[t] = max(found[t], 2 * product / (power + max(later_power, 0.0)))
     return found

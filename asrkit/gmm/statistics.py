@@ -14,6 +14,7 @@ import numpy as np
 from asrkit._core import simd
 from asrkit._core.jit import kernel, plain, step
 from asrkit._core.parallel import Additive
+from asrkit._core.prefetch import prefetch
 from asrkit._core.ragged import are_indices
 from asrkit._core.simd import WIDTH
 from asrkit.errors import require
@@ -21,6 +22,7 @@ from asrkit.gmm.posteriors import Posteriors
 from asrkit.gmm.scorer import MixtureScorer, PackedMixtures, aligned_rows, score_state
 
 _NEGLIGIBLE_SHARE = 0.002
+_LINE = 16  # the numbers in a cache line
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ def _gather(features: np.ndarray, posteriors: Posteriors, first: int, block: np.
     count, room = 0, min(WIDTH, len(posteriors.states) - first)
     while count < room and posteriors.states[first + count] == posteriors.states[first]:
         frame = features[posteriors.frames[first + count]]
+        later = features[posteriors.frames[min(first + count + WIDTH, len(posteriors.frames) - 1)]]
+        for d in range(0, len(later) + _LINE - 1, _LINE):  # A state's frames lie all over the memory.
+            prefetch(later, d)
         for d in range(len(block)):
             block[d, count] = frame[d]
         count += 1

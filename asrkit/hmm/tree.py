@@ -15,9 +15,10 @@ from typing import Self
 
 import numpy as np
 
+from asrkit._core.jit import kernel, plain, step
 from asrkit._core.ragged import are_indices
 from asrkit.errors import require
-from asrkit.hmm.context import ALONE, CENTRE, PART, POSITION, SILENCE, field
+from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, field
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +100,27 @@ class Tree:
         return np.array([firsts.setdefault(column.tobytes(), phone) for phone, column in enumerate(answers.T)])
 
     def states(self, contexts: np.ndarray) -> np.ndarray:
-        """Return the tied state of each packed context, by walking all of them down their trees together."""
-        flat = contexts.ravel()
-        pointers = self.roots[field(flat, CENTRE), field(flat, PART)]
-        unfinished = np.flatnonzero(pointers >= 0)
-        while len(unfinished):
-            nodes = pointers[unfinished]
-            yes = self.answers[nodes, field(flat[unfinished], self.fields[nodes])]
-            pointers[unfinished] = self.children[nodes, yes.astype(np.int8)]
-            unfinished = unfinished[pointers[unfinished] >= 0]
-        return (~pointers).astype(np.int32).reshape(contexts.shape)
+        """Return the tied state of each packed context."""
+        flat = plain(contexts.ravel(), np.int64)
+        pointers = plain(self.roots[field(flat, CENTRE), field(flat, PART)], np.int32)
+        phones = max(field(flat, side).max(initial=0) for side in (LEFT, RIGHT))
+        require(phones < len(self.roots), "Each neighbour must be one of the tree's phones.")
+        _descend(
+            pointers, flat, plain(self.fields, np.int32), plain(self.answers, bool), plain(self.children, np.int32)
+        )
+        return (~pointers).reshape(contexts.shape)
+
+
+_field = step(field)
+
+
+@kernel
+def _descend(
+    pointers: np.ndarray, contexts: np.ndarray, fields: np.ndarray, answers: np.ndarray, children: np.ndarray
+) -> None:
+    """Move each context's pointer down its tree to a leaf."""
+    for i in range(len(pointers)):
+        node = pointers[i]
+        while node >= 0:
+            node = children[node, np.int64(answers[node, _field(contexts[i], fields[node])])]
+        pointers[i] = node

@@ -134,7 +134,7 @@ def _cheapest_arc(model: RankedLanguageModel, lm_cache: np.ndarray, history: int
         return cheapest
     key, place = _cache_slot(history, np.int64(span))
     if lm_cache[place].key != key:
-        for arc in range(_first_arc(model, history, low), end):
+        for arc in range(_first_arc(model, history, np.int64(low)), end):
             if model.ranks[arc] >= high:
                 break
             cheapest = min(cheapest, model.costs[arc])

@@ -36,8 +36,6 @@ training goes on. `gmm/update.py` also smooths the variances. Either step can lo
 from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from asrkit._core.progress import progress
 from asrkit.gmm.update import split, sum_by_state, update
 from asrkit.model import Iteration, Model
@@ -60,14 +58,12 @@ class Schedule:
     transform_at: Container[int] = ()
 
 
-def baum_welch(
-    model: Model, speech: TrainingSpeech, schedule: Schedule, gaussians: int, longest: float = np.inf
-) -> Model:
-    """Improve a model, and grow it to that many Gaussians. Utterances of over `longest` frames are left out."""
+def baum_welch(model: Model, speech: TrainingSpeech, schedule: Schedule, gaussians: int) -> Model:
+    """Improve a model, and grow it to that many Gaussians."""
     for iteration in progress(range(schedule.iterations), schedule.name):
         # E step for the states, by forward-backward, and M step for a_ss (training/expectation.py).
         if iteration in schedule.realign:
-            model = speech.align(model, longest=longest)
+            model = speech.align(model)
         if schedule.transform and iteration in schedule.transform_at:
             model = schedule.transform(model, speech)
 

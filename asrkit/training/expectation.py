@@ -41,15 +41,13 @@ class AlignmentStatistics(Additive):
 
 
 def align_shard(
-    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool, longest: float = np.inf
+    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool
 ) -> AlignmentStatistics:
-    """Write the posteriors into the shard. `longest` keeps only utterances with words, and up to that many frames."""
+    """Write the posteriors into the shard."""
     words, features = shard.word_graph, shard.features
     graph = expand(words, lexicon, phones)
-    columns, failures = [(np.zeros(0, np.int32),) * 2 + (np.zeros(0, np.float32),) * 2], []
+    columns, failures = [], []
     for number, frames in enumerate(shard.utterance_frames()):
-        if (frames.stop - frames.start if shard.utterances[number].script else np.inf) > longest:
-            continue
         emissions = Emissions.of(scorer, features[frames])
         found = state_posteriors(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
         if found.log_likelihood == -np.inf:

@@ -24,6 +24,7 @@ from asrkit._core.progress import progress
 from asrkit.gmm import update as gmm_update
 from asrkit.gmm.posteriors import Posteriors
 from asrkit.gmm.scorer import MixtureScorer
+from asrkit.gmm.selection import SelectiveScorer
 from asrkit.gmm.statistics import GmmStatistics, accumulate
 from asrkit.hmm.context import SILENCE
 from asrkit.hmm.emissions import Emissions
@@ -34,7 +35,8 @@ from asrkit.lattice.lattice import ARC_FIELDS
 from asrkit.lattice.states import align_arcs
 from asrkit.lexicon import Lexicon
 from asrkit.model import Iteration, Model
-from asrkit.scorers.protocol import score_blocks
+from asrkit.scorers.protocol import StateScorer, score_blocks
+from asrkit.scorers.skipping import SkippingScorer
 from asrkit.search import Beams, Decoder
 from asrkit.training.data.shard import Shard
 from asrkit.training.data.transcripts import sentence_of
@@ -50,7 +52,9 @@ SHARPENING, SHARPENING_FRAMES = 1.25, 1_500_000
 """MMI widens the gaps between acoustic scores. Given that many frames, the best LM weight rises by about this much."""
 E, SMOOTHING_FRAMES = 2.0, 50.0
 """E and τ above."""
-LATTICE_BEAMS = Beams(beam=9.0, most_tokens=2500, lattice=8.0)
+LATTICE_BEAMS = Beams(beam=9.0, most_tokens=2500, lattice=8.0, fewest_tokens=150)
+SELECTION_BEAM = 16.0
+"""Each iteration scores the lattices anew, so rough scores will do for making them."""
 _LEAST_POSTERIOR = 1e-3
 
 
@@ -65,6 +69,7 @@ class MmiStatistics(Additive):
 
 def boosted_mmi(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     """Train the model's GMM discriminatively. Its size stays as it is."""
+    speech = replace(speech, viterbi=True)  # The numerator is the transcript's best path.
     speech.realign(model)
     lexicon = _write_lattices(model, speech)
     for _ in progress(range(ITERATIONS), "mmi"):
@@ -87,16 +92,17 @@ def _write_lattices(model: Model, speech: TrainingSpeech) -> Lexicon:
     )
     unigrams = unigram_model(counts)
     decoder = Decoder.build(model.phones, model.lexicon_of(counts), unigrams)
-    write = partial(_write_lattice, decoder=decoder, gmm=model.gmm, weights=_flattened(model))
+    rough = SkippingScorer(SelectiveScorer(model.gmm, model.phones.silence_states, SELECTION_BEAM))
+    write = partial(_write_lattice, decoder=decoder, scorer=rough, weights=_flattened(model))
     list(parallel_map(write, speech.shards, "Lattices"))
     return decoder.lexicon
 
 
-def _write_lattice(shard: Shard, decoder: Decoder, gmm: MixtureScorer, weights: Weights) -> None:
+def _write_lattice(shard: Shard, decoder: Decoder, scorer: StateScorer, weights: Weights) -> None:
     """Write one denominator lattice for the whole shard, with its times in frames."""
     features, parts = shard.features, []
     for frames in shard.utterance_frames():
-        part = decoder.decode(score_blocks(gmm, features[frames]), weights, LATTICE_BEAMS, frame_seconds=1)
+        part = decoder.decode(score_blocks(scorer, features[frames]), weights, LATTICE_BEAMS, frame_seconds=1)
         parts.append(part.shifted(frames.start))
     lattice = Lattice.chain(parts)
     shard.write(**{f"lattice-{name}": getattr(lattice, name) for name in ("times", *ARC_FIELDS)})
@@ -104,7 +110,6 @@ def _write_lattice(shard: Shard, decoder: Decoder, gmm: MixtureScorer, weights: 
 
 
 def _iteration(model: Model, speech: TrainingSpeech, lexicon: Lexicon) -> Model:
-    speech.align(model, viterbi=True)
     statistics = speech.sum(
         "MMI", mmi_statistics, phones=model.phones, gmm=model.gmm, lexicon=lexicon, weights=_flattened(model)
     )

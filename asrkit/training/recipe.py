@@ -21,6 +21,7 @@ from asrkit.training import stages, tuning
 from asrkit.training.baum_welch import Schedule, baum_welch
 from asrkit.training.bootstrap import first_utterances
 from asrkit.training.checkpoints import Checkpoints, work_folder
+from asrkit.training.data import subsets
 from asrkit.training.data.preparation import (
     CorpusLike,
     PreparedCorpus,
@@ -35,6 +36,10 @@ from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 
+FLAT_START_FRAMES = 150_000
+AMPLE_HOURS = 2
+"""With more speech than this, maximum likelihood gains nothing from speed perturbation."""
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -46,8 +51,11 @@ class Stage:
     fewest_seconds_a_speaker: float = 0
     share: float = 1.0
     """The share of the full model size that the stage gets, if it only prepares for a later one."""
+    speech_share: float = 1.0
+    """The same for the speech, of which it keeps at least `AMPLE_HOURS`."""
+    flat_start: bool = False
     discriminative: bool = False
-    copies_under_hours: float = 2
+    copies_under_hours: float = AMPLE_HOURS
     """With more speech than this, speed perturbation gains the stage nothing. Only the last stage gets it."""
 
     def unmet_need(self, prepared: PreparedCorpus) -> str | None:
@@ -59,18 +67,27 @@ class Stage:
         return None
 
     def copies(self, prepared: PreparedCorpus) -> list[Shard]:
-        return (
-            prepared.at_other_speeds(prepared.everything) if prepared.seconds / 3600 < self.copies_under_hours else []
-        )
+        """With ample speech, each utterance is copied at only one of the other speeds."""
+        hours = prepared.seconds / 3600
+        if hours >= self.copies_under_hours:
+            return []
+        return prepared.at_other_speeds(prepared.everything, in_turn=hours > AMPLE_HOURS)
 
-    def shards(self, prepared: PreparedCorpus) -> list[Shard]:
-        """A discriminative stage learns from mistakes, and the model makes more on copies that are new to it."""
-        return (self.copies(prepared) or prepared.everything) if self.discriminative else prepared.shards
+    def shards(self, prepared: PreparedCorpus, folder: Path, is_last: bool = True) -> list[Shard]:
+        """Return the speech that the stage learns from. A part of the corpus is written into the folder."""
+        if self.discriminative:  # It learns from mistakes, and the model makes more on copies that are new to it.
+            return self.copies(prepared) or prepared.everything
+        if self.flat_start:  # A poor model errs least on short utterances.
+            selection = subsets.shortest(prepared.shards, FLAT_START_FRAMES)
+        else:
+            share = 1.0 if is_last else max(self.speech_share, AMPLE_HOURS * 3600 / prepared.seconds)
+            selection = subsets.evenly(prepared.shards, min(share, 1.0))
+        return subsets.copied(selection, folder / self.name, prepared.model.lexicon)
 
 
 RECIPE = (
-    Stage("mono", stages.monophones),
-    Stage("tri", stages.triphones, fewest_minutes=3, share=0.4),
+    Stage("mono", stages.monophones, flat_start=True),
+    Stage("tri", stages.triphones, fewest_minutes=3, share=0.4, speech_share=0.4),
     Stage("lda", stages.lda_mllt, fewest_minutes=5, share=0.5),
     Stage("sat", stages.speaker_adaptive, fewest_minutes=10, fewest_seconds_a_speaker=4),
     Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True, copies_under_hours=15),
@@ -125,10 +142,11 @@ def train(
         last_ml = [stage for stage in plan if not stage.discriminative][-1]
         failures: list[Problem] = []
         for stage in plan[done:]:
-            began, speech = time.monotonic(), TrainingSpeech(stage.shards(prepared), viterbi)
+            began = time.monotonic()
+            speech = TrainingSpeech(stage.shards(prepared, folder / "speech", stage is last_ml), viterbi)
             model = stage.run(model, speech, size if stage is last_ml else size.times(stage.share))
             if stage is last_ml:
-                model = _tuned(model, speech, prepared.held_out)
+                model = _tuned(model, speech, prepared)
                 copies = stage.copies(prepared) if stage is plan[-1] else []
                 model = _finished(model, speech, prepared.held_out, copies, gaussians or 2 * size.gaussians)
                 failures = speech.failures
@@ -148,7 +166,9 @@ def _first_model(blank: Model, transcribed: TranscribedCorpus, folder: Path) -> 
     pieces, problems = first_utterances(blank, long, _SECONDS_FOR_FIRST_MODEL - short)
     prepared = prepare(blank, transcribed.with_pieces(pieces, problems), folder, hold_out=False)
     model = _with_normaliser(prepared.model, prepared.shards)
-    return stages.monophones(model, TrainingSpeech(prepared.shards), Size.for_frames(prepared.frame_count))
+    return stages.monophones(
+        model, TrainingSpeech(RECIPE[0].shards(prepared, folder)), Size.for_frames(prepared.frame_count)
+    )
 
 
 def _plan(until: str, prepared: PreparedCorpus) -> list[Stage]:
@@ -169,12 +189,12 @@ def _with_normaliser(model: Model, shards: Sequence[Shard]) -> Model:
     return model.with_acoustic(normaliser=Normaliser.fit(model.front_end, statistics))
 
 
-def _tuned(model: Model, speech: TrainingSpeech, held_out: Sequence[Shard]) -> Model:
+def _tuned(model: Model, speech: TrainingSpeech, prepared: PreparedCorpus) -> Model:
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
-    if not held_out:
+    if not (held_out := prepared.held_out):
         log.info("Keeping the usual LM weight: there is too little speech to hold some out")
         return model
-    language_model = tuning.unbiased_language_model(model, speech.shards, held_out)
+    language_model = tuning.unbiased_language_model(model, prepared.shards, held_out)
     return tuning.tuned(model, tuning.held_out_lattices(model, held_out, language_model))
 
 

@@ -49,10 +49,10 @@ class TrainingSpeech:
         """Make the features those of a model, before any speaker's transform."""
         self.shards = list(parallel_map(partial(_project, acoustic=model.acoustic), self.shards, "Projecting"))
 
-    def align(self, model: Model, scorer: StateScorer | None = None, **options: Any) -> Model:
+    def align(self, model: Model, scorer: StateScorer | None = None) -> Model:
         """Compute the state posteriors anew. Returns the model with the self-loops that they suggest."""
         arguments = {"phones": model.phones, "scorer": scorer or model.scorer, "lexicon": model.lexicon}
-        statistics = self.sum("Aligning", align_shard, **arguments | {"viterbi": self.viterbi} | options)
+        statistics = self.sum("Aligning", align_shard, **arguments, viterbi=self.viterbi)
         self.failures = statistics.failures
         require(statistics.frames.any(), "No utterance could be aligned with its transcript.")
         return model.with_acoustic(phones=replace(model.phones, loops=statistics.loops()))

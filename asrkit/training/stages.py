@@ -13,7 +13,6 @@ from asrkit.adaptation import fmllr, mllt
 from asrkit.adaptation.affine import AffineStatistics
 from asrkit.adaptation.lda import LdaStatistics
 from asrkit.adaptation.speaker import Adaptation, SpeakerAdapter
-from asrkit.errors import AsrkitError
 from asrkit.features import Normaliser, Projection, splice
 from asrkit.gmm import update as gmm_update
 from asrkit.gmm.posteriors import Posteriors
@@ -27,7 +26,6 @@ from asrkit.training.data.shard import Shard
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.tying import ContextStatistics, grow_tree
 
-FLAT_START_FRAMES = 150_000
 LDA_CONTEXT, LDA_DIMENSIONS = 4, 40
 MLLT_FRAMES = 300_000
 PRIOR_FRAMES = 200.0
@@ -52,23 +50,15 @@ class Size(NamedTuple):
 
 
 def monophones(model: Model, speech: TrainingSpeech, size: Size) -> Model:
-    """Train an HMM for each phone from a flat start, on the shortest utterances, where a poor model errs least."""
+    """Train an HMM for each phone from a flat start."""
     speech.project(model)
-    spoken = (
-        np.diff(shard.frame_offsets)[[bool(utterance.script) for utterance in shard.utterances]]
-        for shard in speech.shards
-    )
-    lengths = np.sort(np.concatenate(list(spoken)))
-    if not len(lengths):
-        raise AsrkitError("The transcripts have no words.")
-    longest = lengths[: np.cumsum(lengths).searchsorted(FLAT_START_FRAMES) + 1][-1]
     quiet_and_loud = speech.sum("Flat start", _quiet_and_loud)
     means = quiet_and_loud.sums / np.maximum(quiet_and_loud.counts, 1)[:, None]
     variances = quiet_and_loud.squares / np.maximum(quiet_and_loud.counts, 1)[:, None] - means**2
     is_speech = (np.arange(model.phones.state_count) >= model.phones.states_per_phone).astype(int)
     flat = MixtureScorer.single(means[is_speech], gmm_update.floored(variances, quiet_and_loud.counts)[is_speech])
     schedule = Schedule("mono", iterations=22, realign={*range(10), 11, 13, 15, 17, 20}, grow_until=18)
-    return baum_welch(model.with_acoustic(scorer=flat), speech, schedule, min(1000, size.gaussians), longest)
+    return baum_welch(model.with_acoustic(scorer=flat), speech, schedule, min(1000, size.gaussians))
 
 
 def _quiet_and_loud(shard: Shard) -> GmmStatistics:

@@ -15,6 +15,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.jit import kernel, step
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.update import floored
 from asrkit.hmm.context import ALONE, CENTRE, LEFT, PART, POSITION, RIGHT, SILENCE, field
@@ -25,14 +26,13 @@ from asrkit.training.data.shard import Alignment
 FEWEST_FRAMES = 60.0
 LEAST_GAIN = 250.0
 MOST_CLUSTERS = 100
+_TIE = 1e-3  # Many questions split a leaf alike, and rounding must not choose among them.
 _POSITION_QUESTIONS = ((0,), (1,), (2,), (3,), (1, 3), (2, 3))
 
 
 def _sum_rows(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     from scipy.sparse import csc_array
 
-    if len(groups) < 100:  # making a sparse matrix would take longer than the sums
-        return (groups == np.arange(count)[:, None]) @ values
     return csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), (count, len(groups))) @ values
 
 
@@ -69,9 +69,54 @@ def _gaussians(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return means, averages[..., dimensions + 1 :] - means * means
 
 
-def _log_likelihoods(moments: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """Return the log-likelihood of each leaf, up to a constant for each frame."""
-    return -0.5 * moments[..., 0] * np.log(np.maximum(_gaussians(moments)[1], floor), dtype=np.float32).sum(axis=-1)
+@step
+def _log_likelihood(moments: np.ndarray, floor: np.ndarray) -> float:
+    """Return the log-likelihood of a leaf, up to a constant for each frame."""
+    total, dimensions = 0.0, len(floor)
+    for first in range(0, dimensions, 8):  # one logarithm serves as many variances as cannot overflow
+        product = 1.0
+        for d in range(first, min(first + 8, dimensions)):
+            mean = moments[1 + d] / moments[0]
+            product *= max(moments[1 + dimensions + d] / moments[0] - mean * mean, floor[d])
+        total += np.log(product)
+    return -0.5 * moments[0] * total
+
+
+@step
+def _add(total: np.ndarray, more: np.ndarray) -> None:
+    for d in range(len(total)):
+        total[d] += more[d]
+
+
+@kernel
+def _best_question(
+    moments: np.ndarray, rows: np.ndarray, values: np.ndarray, questions: np.ndarray, floor: np.ndarray
+) -> tuple[float, int]:
+    """Return the most that a question about one field gains on the leaf of those rows, and that question's number."""
+    width = moments.shape[1]
+    by_value, sums = np.zeros((questions.shape[1], width)), np.zeros((3, width))
+    whole, yes, no = sums[0], sums[1], sums[2]
+    for row in rows:
+        _add(by_value[values[row]], moments[row])
+        _add(whole, moments[row])
+    unsplit, best_gain, best = _log_likelihood(whole, floor), 0.0, -1
+    for q in range(len(questions)):
+        count = 0.0
+        for value in range(len(by_value)):
+            count += by_value[value, 0] * questions[q, value]
+        if min(count, whole[0] - count) < FEWEST_FRAMES:
+            continue
+        for d in range(width):
+            yes[d] = 0.0
+        for value in range(len(by_value)):
+            if questions[q, value] and by_value[value, 0] > 0:
+                _add(yes, by_value[value])
+        for d in range(width):
+            no[d] = whole[d] - yes[d]
+        gain = _log_likelihood(yes, floor) + _log_likelihood(no, floor) - unsplit
+        if gain > best_gain + _TIE:
+            best_gain, best = gain, q
+    return best_gain, best
 
 
 def _phone_questions(statistics: ContextStatistics, names: tuple[str, ...], parts: tuple[int, ...]) -> np.ndarray:
@@ -120,26 +165,11 @@ class _Grower:
         self.questions[POSITION] = np.array([np.isin(np.arange(width), each) for each in _POSITION_QUESTIONS])
 
     def best_split(self, leaf: int, rows: np.ndarray) -> _Split | None:
-        moments = self.moments[rows]
-        total = moments.sum(axis=0)
-        if total[0] < 2 * FEWEST_FRAMES:
-            return None
         best = None
         for which, questions in self.questions.items():
-            present, groups = np.unique(self.values[which][rows], return_inverse=True)
-            if len(present) == 1:
-                continue
-            asked = questions[:, present].astype(np.float64)
-            counts = asked @ np.bincount(groups, moments[:, 0])
-            fair = np.flatnonzero((counts >= FEWEST_FRAMES) & (total[0] - counts >= FEWEST_FRAMES))
-            if not len(fair):
-                continue
-            fair = fair[np.unique(counts[fair], return_index=True)[1]]  # many questions split a leaf alike
-            yes = asked[fair] @ _sum_rows(moments, groups, len(present))
-            likelihoods = _log_likelihoods(np.vstack([yes, total - yes, total]), self.floor)
-            gains = likelihoods[: len(yes)] + likelihoods[len(yes) : -1] - likelihoods[-1]
-            if gains.max() > (-best.loss if best else LEAST_GAIN):
-                best = _Split(-float(gains.max()), leaf, which, questions[fair[gains.argmax()]])
+            gain, number = _best_question(self.moments, rows, self.values[which], questions, self.floor)
+            if gain > (_TIE - best.loss if best else LEAST_GAIN):
+                best = _Split(-gain, leaf, which, questions[number])
         return best
 
 

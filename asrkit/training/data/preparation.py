@@ -107,15 +107,18 @@ class PreparedCorpus:
     def seconds(self) -> float:
         return self.frame_count * self.model.frame_seconds
 
-    def at_other_speeds(self, shards: Sequence[Shard]) -> list[Shard]:
-        """Make speed-perturbed copies of some shards. That takes audio, so precomputed features get none."""
+    def at_other_speeds(self, shards: Sequence[Shard], in_turn: bool = False) -> list[Shard]:
+        """Make speed-perturbed copies of some shards. That takes audio, so precomputed features get none.
+
+        With `in_turn`, the utterances take turns at the speeds, so that each has only one copy.
+        """
         if isinstance(self.model.front_end, Precomputed):
             return []
+        originals = [utterance for shard in shards for utterance in shard.utterances]
         utterances = [
             utterance._replace(speed=speed)
-            for speed in OTHER_SPEEDS
-            for shard in shards
-            for utterance in shard.utterances
+            for turn, speed in enumerate(OTHER_SPEEDS)
+            for utterance in (originals[turn :: len(OTHER_SPEEDS)] if in_turn else originals)
         ]
         return self.make_shards("speeds", utterances)[0]
 
