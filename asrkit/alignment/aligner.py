@@ -1,7 +1,7 @@
 """Forced alignment: from recordings and their texts to the times of words and phones.
 
 A short recording is aligned with its whole text, once to adapt to the speaker and once more for the result. A long
-one is first cut, with its text, at anchors where the two clearly agree.
+one, or one with far too much text, is first cut, with its text, at anchors where the two clearly agree.
 
 Text is skipped where a gap explains the speech better than its words do. But under a model of another language or
 another channel, even the right words fit badly. So if much of the text is skipped while much of the speech is left
@@ -12,6 +12,7 @@ A wrong text still leaves a third or more.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Aligner:
 
     @cached_property
     def _first_scorer(self) -> NormalisedScorer:
-        return NormalisedScorer(self.acoustic.first_scorer)
+        return NormalisedScorer(self.acoustic.first_scorer, is_rough=self.acoustic.adaptation is not None)
 
     @cached_property
     def _final_scorer(self) -> NormalisedScorer:
@@ -92,20 +93,38 @@ class Aligner:
 
     def short(self, sources: list[Source], segments: list[Segment]) -> Iterator[Result]:
         scripts = list(map(self._script, sources))
-        usable = [(each, segment) for each, segment in zip(scripts, segments, strict=True) if isinstance(each, Script)]
+        whole = [
+            isinstance(each, Script) and self._fits(each, own) for each, own in zip(scripts, segments, strict=True)
+        ]
+        usable = [
+            (each, own)
+            for each, own in compress(zip(scripts, segments, strict=True), whole)
+            if isinstance(each, Script)
+        ]
         speech = self.acoustic.speech([segment.frames for _, segment in usable]) if usable else []
         tasks = [_Task(script, slice(None), each) for (script, _), each in zip(usable, speech, strict=True)]
         usual = (UNADAPTED_GAP_COST, ADAPTED_GAP_COST)
         found = self._retried(tasks, self._in_passes(tasks, FOREIGN_GAP_COSTS if self._is_foreign else usual))
         chunks = iter(self._finished(found, [self._spectra([segment]) for _, segment in usable]))
-        for source, script, segment in zip(sources, scripts, segments, strict=True):
-            yield script if isinstance(script, Problem) else self._result(source, script, [segment], [next(chunks)])
+        for source, script, segment, is_whole in zip(sources, scripts, segments, whole, strict=True):
+            if isinstance(script, Problem):
+                yield script
+            elif is_whole:
+                yield self._result(source, script, [segment], [next(chunks)])
+            else:
+                yield self._in_chunks(source, script, [segment])
 
     def long(self, source: Source, excerpts: Iterator[Excerpt]) -> Result:
         if isinstance(script := self._script(source), Problem):
             return script
         read = partial(Segment.of, front_end=self.acoustic.front_end, with_spectra=True)
-        segments = list(parallel_map(read, excerpts, "Reading"))
+        return self._in_chunks(source, script, list(parallel_map(read, excerpts, "Reading")))
+
+    def _fits(self, script: Script, segment: Segment) -> bool:
+        """Whether the text is short enough, for so much speech, to be aligned in one piece."""
+        return len(script.readings) <= anchors.most_tokens(len(segment.frames) * self.acoustic.frame_seconds)
+
+    def _in_chunks(self, source: Source, script: Script, segments: list[Segment]) -> Result:
         whole, places = self._anchored(script, segments)
         tasks = [_Task(script, place.tokens, whole.part(place.frames)) for place in places]
         cost = ADAPTED_GAP_COST if self.acoustic.adaptation else UNADAPTED_GAP_COST

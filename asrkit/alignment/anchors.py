@@ -18,7 +18,7 @@ from asrkit.text import fold
 ANCHOR_WORDS = 4
 FILLER_WORDS, FILLER_SHARE = 500, 0.1
 SHORTEST_SECONDS, USUAL_SECONDS, LONGEST_SECONDS = 4.0, 15.0, 60.0
-_EDGE_TOKENS = 100
+_EDGE_TOKENS, _FASTEST_TOKENS_A_SECOND = 100, 10
 
 
 class Cut(NamedTuple):
@@ -60,6 +60,11 @@ def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
     return list(zip(*(folded[step:] for step in range(ANCHOR_WORDS)), strict=False))
 
 
+def most_tokens(seconds: float) -> int:
+    """Return how much text is aligned in one piece with so much speech. The memory grows with both."""
+    return _EDGE_TOKENS + round(_FASTEST_TOKENS_A_SECOND * seconds)
+
+
 def chunks(cuts: Sequence[Cut], frames: int, tokens: int, frame_seconds: float) -> Iterator[Chunk]:
     """Divide all the frames and tokens at some of the cuts."""
     shortest, usual, longest = (
@@ -67,7 +72,13 @@ def chunks(cuts: Sequence[Cut], frames: int, tokens: int, frame_seconds: float) 
     )
     for first, last in pairwise([*_chosen(cuts, shortest, usual), Cut(frames, tokens)]):
         if last.frame - first.frame <= longest:
-            yield Chunk(slice(first.frame, last.frame), slice(first.token, last.token))
+            # Of far too much text before the first anchor, or after the last, only the nearest part can be spoken.
+            start, end, room = first.token, last.token, most_tokens((last.frame - first.frame) * frame_seconds)
+            if last.token == tokens:
+                end = min(end, start + room)
+            elif first.frame == 0:
+                start = max(start, end - room)
+            yield Chunk(slice(first.frame, last.frame), slice(start, end))
             continue
         # With no anchor for so long, only the ends can hold any of the text.
         pieces = (last.frame - first.frame) // (longest // 2)

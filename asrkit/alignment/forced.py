@@ -6,6 +6,7 @@ as the right words do. Where the text has a tag such as [laughs], a gap is expec
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,7 +24,9 @@ from asrkit.lexicon import Lexicon
 # These costs are negative log-likelihoods.
 GAP_COST, SKIP_COST, SKIP_PER_TOKEN, TAG_COST = 90.0, 90.0, 10.0, 15.0
 _SCALE = 0.25  # so that the widest beam spans several gaps and skips
-_BEAMS = (100.0, 250.0)
+_QUICK_BEAM, _BEAMS = 30.0, (100.0, 250.0)
+_POOR_FIT = 0.6
+"""A frame fits poorly if it costs more than this many times a gap's."""
 _CELLS_TO_SPARE = 6_000_000
 _OUTLIER_COST = 30.0
 """The most that one frame takes off a score."""
@@ -82,7 +85,8 @@ def force_align(
     """Align speech with tokens, each of which is given as the readings that it may have.
 
     `gap_cost` is the cost of a frame of speech that has no text. With a well-matched model, the right words cost about
-    1.5 a frame, and wrong ones over 10. `tag_places` has the numbers of the tokens that follow a tag.
+    1.5 a frame, and wrong ones over 10. `tag_places` has the numbers of the tokens that follow a tag. A rough
+    scorer gives only the frames' states, and no phones.
     """
     length, parts = len(speech.features), phone_set.states_per_phone
     if length < parts:
@@ -99,12 +103,15 @@ def force_align(
     emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * gap_cost))
     columns[is_gap[graph.arcs]] = len(states)
     hmm = graph.hmm._replace(states=columns.astype(np.int32))
-    nodes = state_posteriors(hmm, emissions, beams=_BEAMS, best_path=True, scale=_SCALE).nodes
-    if penalties[graph.arcs[nodes]].any() and length * len(columns) < _CELLS_TO_SPARE:
-        # The beam may have dropped the right gap for words that happened to fit at first, so search again more widely.
-        nodes = state_posteriors(hmm, emissions, best_path=True, scale=_SCALE).nodes
+    nodes = _best_path(hmm, emissions, penalties[graph.arcs] > 0, gap_cost)
     if not len(nodes):  # the recording stops within a word that the beam had settled on
         return Alignment.without_words(pausing < -gap_cost)
+
+    spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
+    gaps = is_gap[graph.arcs[nodes]] & (pausing < -gap_cost)
+    by_frame = gaps, np.where(spoken, graph.hmm.states[nodes], -1), np.where(gaps, words.tokens[graph.arcs[nodes]], -1)
+    if scorer.is_rough:
+        return Alignment(np.zeros(0, PHONE), *by_frame)
 
     visits = np.flatnonzero(np.diff(nodes, prepend=-1))
     starts, firsts = visits[::parts], nodes[visits[::parts]]
@@ -120,10 +127,24 @@ def force_align(
     means = np.maximum.accumulate(means)
     phones["start_mean"], phones["end_mean"] = np.append(0, means[:-1]), means
     phones["start_spread"], phones["end_spread"] = np.append(0, spreads[:-1]), spreads
-    spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
-    gaps = is_gap[graph.arcs[nodes]] & (pausing < -gap_cost)
-    places = np.where(gaps, words.tokens[graph.arcs[nodes]], -1)
-    return Alignment(phones[phones["phone"] != SILENCE], gaps, np.where(spoken, graph.hmm.states[nodes], -1), places)
+    return Alignment(phones[phones["phone"] != SILENCE], *by_frame)
+
+
+def _best_path(hmm: StateGraph, emissions: Emissions, is_detour: np.ndarray, gap_cost: float) -> np.ndarray:
+    """Return the node of each frame. `is_detour` marks the nodes of gaps and skips.
+
+    A beam that is wide enough for those is thirty times slower, so it is used only if the text seems to need them.
+    """
+    search = partial(state_posteriors, hmm, emissions, best_path=True, scale=_SCALE)
+    nodes = search(beams=(_QUICK_BEAM,)).nodes
+    excess = np.cumsum(np.append(0, -emissions.frames[np.arange(len(nodes)), hmm.states[nodes]] - _POOR_FIT * gap_cost))
+    worst_stretch = (excess - np.minimum.accumulate(excess)).max()
+    if len(nodes) and not is_detour[nodes].any() and worst_stretch < SKIP_COST:
+        return nodes
+    nodes = search(beams=_BEAMS).nodes
+    if is_detour[nodes].any() and len(nodes) * len(hmm.states) < _CELLS_TO_SPARE:
+        return search().nodes  # The beam may have dropped the right gap for words that happened to fit at first.
+    return nodes
 
 
 def _with_gaps_and_skips(words: WordGraph, count: int) -> tuple[WordGraph, np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from asrkit.cli import options
 @options.corpora
 @options.new_model
 @options.model
+@options.tiers
 @options.encoding
 @options.channel
 @options.allow_pipes
@@ -19,6 +20,7 @@ def adapt(
     corpora: tuple[Path, ...],
     output: Path,
     model: Path | None,
+    tiers: list[str] | None,
     encoding: str,
     channel: int | None,
     allow_pipes: bool,
@@ -30,5 +32,5 @@ def adapt(
     from asrkit.model import Model
 
     with options.writing_model(output, options.model_folder(model)):
-        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
+        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes, tiers=tiers)
         adapt(Model.load(model), corpus, jobs=jobs).save(output)

@@ -51,6 +51,7 @@ def _parse_value(text: str) -> Any:
     help="A setting and the values to try. Repeat the option for more.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the results, and every confusion, as JSON.")
+@options.tiers
 @options.encoding
 @options.channel
 @options.allow_pipes
@@ -59,7 +60,7 @@ def _parse_value(text: str) -> Any:
 def crossval(
     corpora: tuple[Path, ...], lexicon: Path | None, lm: Path | None, grammar: Path | None, as_json: bool,
     encoding: str, channel: int | None, allow_pipes: bool, jobs: int | None, scheduler: str | None,
-    **plan: Any,
+    tiers: list[str] | None, **plan: Any,
 ) -> None:  # fmt: skip
     """Cross-validate training by speaker, and search a grid of settings.
 
@@ -78,7 +79,7 @@ def crossval(
     from asrkit.output import print_lines
 
     with workers(jobs, scheduler):
-        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
+        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes, tiers=tiers)
         words = read_lexicon(lexicon, encoding) if lexicon else None
         sentences = read_arpa(lm, encoding) if lm else None
         phrases = read_grammar(grammar, encoding) if grammar else None

@@ -48,13 +48,14 @@ def _parse_layers(context: click.Context, parameter: click.Parameter, text: str 
 @click.option("--directions", type=_COUNT, help="How many directions of ridge's or PLS's outputs are kept.")
 @click.option("--penalty", type=click.FloatRange(0), help="The penalty of ridge. 0 gives least squares.")
 @click.option("--components", type=_COUNT, help="The components of PLS, or the most Gaussians in a state.")
+@options.tiers
 @options.encoding
 @options.channel
 @options.allow_pipes
 @options.jobs
 @options.scheduler
 def fit(
-    corpora: tuple[Path, ...], model: Path | None, output: Path, estimator: str, encoding: str,
+    corpora: tuple[Path, ...], model: Path | None, output: Path, estimator: str, tiers: list[str] | None, encoding: str,
     channel: int | None, allow_pipes: bool, jobs: int | None, scheduler: str | None, **settings: Any,
 ) -> None:  # fmt: skip
     """Fit another state-likelihood estimator on a model's alignments.
@@ -69,5 +70,5 @@ def fit(
     from asrkit.model import Model
 
     with options.writing_model(output, options.model_folder(model)) as work, workers(jobs, scheduler):
-        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes)
+        corpus = read_inputs(corpora, encoding=encoding, channel=channel, allow_pipes=allow_pipes, tiers=tiers)
         fit(corpus, Model.load(model), estimator, work=work, **settings).save(output)

@@ -12,15 +12,13 @@ The GMM that aligns is adapted too, as any GMM is (`training/adapt.py`).
 """
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from asrkit._core.parallel import workers
-from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
-from asrkit.estimators.aligned import labelled_utterances
-from asrkit.estimators.preparation import aligned_speech
+from asrkit.estimators.aligned import AlignedSpeech, labelled_utterances
+from asrkit.estimators.preparation import encoded_speech, open_encoder
 from asrkit.estimators.regression import RegressionStatistics
 from asrkit.estimators.ridge import ridge
 from asrkit.hmm.tree import Tree
@@ -28,9 +26,11 @@ from asrkit.model import Model
 from asrkit.scorers.fusion import ScaledScorer
 from asrkit.scorers.layers import Layer
 from asrkit.scorers.projected import ProjectedScorer, RegressionPrior
-from asrkit.training.adapt import adapt_gmm
+from asrkit.training.adapt import adapt_gmm, aligned_and_adapted
+from asrkit.training.checkpoints import work_folder
 from asrkit.training.data.preparation import CorpusLike
 from asrkit.training.data.shard import Shard
+from asrkit.training.speech import TrainingSpeech
 
 PRIOR_FRAMES = 30_000
 """What the training speech counts as, against the new speech."""
@@ -61,9 +61,11 @@ def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model
             "This model keeps no statistics of its training speech, so it cannot be adapted. "
             "Fit a new one on your speech with `asrkit fit --encoder`."
         )
-    corpus = corpus if isinstance(corpus, str | Path | Corpus) else list(corpus)  # It is read twice.
-    model = replace(model, aligner=adapt_gmm(model.for_alignment, corpus, jobs=jobs).acoustic)
-    with workers(jobs), aligned_speech(corpus, model, encoder=model.front_end, hold_out=False, copies=False) as speech:
+    encoder = open_encoder(model.front_end)
+    with workers(jobs), work_folder(None) as folder:
+        aligned, gmm = aligned_and_adapted(model.for_alignment, corpus, folder)
+        by_gmm = AlignedSpeech(gmm, aligned, held_out=TrainingSpeech([]))
+        speech = encoded_speech(by_gmm, encoder, model.phones, 0, folder / "encoded")
         arguments = {"tree": model.phones.tree, "directions": scorer.directions, "prior": prior}
         moments = (_old_statistics(prior) + speech.training.sum("Regression", _new_statistics, **arguments)).moments()
         change = ridge(moments, PENALTY * moments.mean_variance)
@@ -71,7 +73,9 @@ def adapt(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model
         biases = scorer.directions.biases + change.biases - prior.mean @ change.weights
     pooled = replace(prior, mean=prior.mean + moments.input_mean, covariance=moments.covariance)
     adapted = replace(scorer, directions=Layer(weights, biases), prior=pooled)
-    return replace(model, lexicon=speech.model.lexicon).with_acoustic(scorer=replace(scaled, scorer=adapted))
+    return replace(model, lexicon=gmm.lexicon, aligner=gmm.acoustic).with_acoustic(
+        scorer=replace(scaled, scorer=adapted)
+    )
 
 
 def _old_statistics(prior: RegressionPrior) -> RegressionStatistics:

@@ -10,7 +10,7 @@ from asrkit.language.g2p.spelling_table import SpellingTable
 from asrkit.lexicon import Lexicon
 from asrkit.model import Model
 from asrkit.training import recipe
-from asrkit.training.data.preparation import CorpusLike
+from asrkit.training.data.preparation import CorpusLike, reporting_once
 
 
 def train(
@@ -74,7 +74,7 @@ def train(
 
         encoder = open_encoder(encoder)  # A wrong name is refused before the work.
         corpus = corpus if isinstance(corpus, str | Path | Corpus) else list(corpus)  # It is read twice.
-    with workers(jobs):
+    with workers(jobs), reporting_once():
         model = recipe.train(
             corpus, lexicon, lm, until=until or ("mmi" if encoder is None else "sat"), language=language, states=states,
             gaussians=gaussians, states_per_phone=states_per_phone, front_end=front_end, viterbi=viterbi, work=work,

@@ -5,6 +5,7 @@ moves each Gaussian towards the frames that it is given.
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -26,13 +27,18 @@ REMEMBERED_FRAMES = 1500.0
 def adapt_gmm(model: Model, corpus: CorpusLike, *, jobs: int | None = None) -> Model:
     """Adapt a model's GMMs. `asrkit.adapt` explains the parameters."""
     with workers(jobs), work_folder(None) as folder:
-        prepared = prepare(model, TranscribedCorpus.of(corpus), folder, hold_out=False)
-        model, speech = prepared.model, TrainingSpeech(prepared.shards)
-        speech.realign(model)
-        adaptation = model.acoustic.adaptation
-        adapted = _speaker_adaptive(model, adaptation, speech) if adaptation else _speaker_independent(model, speech)
-        report_skipped(prepared.problems + speech.failures)
-    return adapted
+        return aligned_and_adapted(model, corpus, folder)[1]
+
+
+def aligned_and_adapted(model: Model, corpus: CorpusLike, folder: Path) -> tuple[TrainingSpeech, Model]:
+    """Return the aligned speech, which is kept in the folder, and the model with its GMMs adapted to it."""
+    prepared = prepare(model, TranscribedCorpus.of(corpus), folder, hold_out=False)
+    model, speech = prepared.model, TrainingSpeech(prepared.shards)
+    speech.realign(model)
+    adaptation = model.acoustic.adaptation
+    adapted = _speaker_adaptive(model, adaptation, speech) if adaptation else _speaker_independent(model, speech)
+    report_skipped(prepared.problems + speech.failures)
+    return speech, adapted
 
 
 def _map_shifts(gmm: MixtureScorer, model: Model, speech: TrainingSpeech) -> np.ndarray:

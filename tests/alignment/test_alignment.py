@@ -124,3 +124,13 @@ def test_a_large_lexicon_in_ipa_guesses_the_words_that_it_lacks(toy_model, rng):
     entries = [Entry("".join(letters), tuple(map(ipa.get, letters))) for letters in product(ipa, repeat=3)]
     result = load(toy_model, lexicon=Lexicon.from_entries(entries)).align(speak(["mask"], rng)[0], "маск", RATE)
     assert [phone.phone for phone in result.words[0].phones] == ["ɱ", "ɑ", "ʃ", "q"]
+
+
+def test_a_short_recording_is_found_in_far_too_much_text(recognizer, rng, monkeypatch):
+    said, sizes, align = ["usiuk", "kukus", "isasu", "umaki", "sikau", "usiuk"], [], aligner.force_align
+    monkeypatch.setattr(aligner, "force_align", lambda tokens, *rest: sizes.append(len(tokens)) or align(tokens, *rest))
+    samples, spans = speak(said, rng)
+    other = rng.choice(WORDS[:3], 3000).tolist()
+    found = times(recognizer.align(samples, " ".join([*other, *said, *other]), RATE))
+    np.testing.assert_allclose(found[3000:3006], spans, atol=0.1)
+    assert np.isfinite(found[:, 0]).sum() == len(said) and max(sizes) < 400

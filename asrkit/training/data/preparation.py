@@ -1,6 +1,8 @@
 """From a corpus to shards of speech on disk, for a new model or for one that exists."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +34,7 @@ CorpusLike = Corpus | Iterable[Utterance] | str | Path
 SHORTEST_PHONE_SECONDS = 0.05
 OTHER_SPEEDS = (0.9, 1.1)
 """Speed perturbation (Ko and others, 2015): copies of the speech at these speeds sound like other speakers."""
+_reported: ContextVar[set[Problem]] = ContextVar("reported")
 
 
 @dataclass(frozen=True)
@@ -183,6 +186,19 @@ def prepare(model: Model, transcribed: TranscribedCorpus, folder: Path, hold_out
     return PreparedCorpus(model, shards, held_out, problems, make_shards)
 
 
+@contextmanager
+def reporting_once() -> Iterator[None]:
+    """Within the block, list each skipped utterance once, however often the corpus is prepared."""
+    token = _reported.set(set())
+    try:
+        yield
+    finally:
+        _reported.reset(token)
+
+
 def report_skipped(problems: Iterable[Problem]) -> None:
-    for problem in dict.fromkeys(problems):
-        log.warning(f"Skipped {problem.id}: {problem.reason}")
+    reported = _reported.get(set())
+    for problem in problems:
+        if problem not in reported:
+            reported.add(problem)
+            log.warning(f"Skipped {problem.id}: {problem.reason}")
