@@ -197,7 +197,8 @@ def _pass_tokens(graph: SearchGraph, work: Workspace, tokens: np.ndarray, groups
     """
     status = work.status[0]
     next_tokens, next_groups = work.tokens[~status.frame & 1], work.groups[~status.frame & 1]
-    threshold, size, group_count = np.float32(status.best + status.beam), np.int64(0), 0
+    threshold, group_count = np.float32(status.best + status.beam), 0
+    size = int(np.int64(0))  # A literal 0 would make numba compile the steps below twice.
     for g in range(status.groups):
         group = _Group(next_tokens, size, np.int64(groups[g].history), np.float32(status.beam))
         # The tokens inside words take their self-loop and their arcs.

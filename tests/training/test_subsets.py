@@ -4,8 +4,8 @@ from asrkit.training.data import subsets
 from asrkit.training.data.preparation import TranscribedCorpus, prepare
 
 
-def test_a_subset_has_the_frames_and_speakers_of_its_utterances(model, corpus, tmp_path):
-    prepared = prepare(model, TranscribedCorpus.of(corpus), tmp_path, hold_out=False)
+def test_a_subset_has_the_frames_and_speakers_of_its_utterances(recognizer, toy_corpus, tmp_path):
+    prepared = prepare(recognizer.model, TranscribedCorpus.of(toy_corpus), tmp_path, hold_out=False)
 
     def frames(shards):
         return {
