@@ -24,7 +24,7 @@ from asrkit.lexicon import Lexicon
 # These costs are negative log-likelihoods.
 GAP_COST, SKIP_COST, SKIP_PER_TOKEN, TAG_COST = 90.0, 90.0, 10.0, 15.0
 _SCALE = 0.25  # so that the widest beam spans several gaps and skips
-_QUICK_BEAM, _BEAMS = 30.0, (100.0, 250.0)
+_QUICK_BEAM, _ROUGH_BEAMS, _BEAMS = 30.0, (60.0, 250.0), (100.0, 250.0)
 _POOR_FIT = 0.6
 """A frame fits poorly if it costs more than this many times a gap's."""
 _CELLS_TO_SPARE = 6_000_000
@@ -103,7 +103,7 @@ def force_align(
     emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * gap_cost))
     columns[is_gap[graph.arcs]] = len(states)
     hmm = graph.hmm._replace(states=columns.astype(np.int32))
-    nodes = _best_path(hmm, emissions, penalties[graph.arcs] > 0, gap_cost)
+    nodes = _best_path(hmm, emissions, penalties[graph.arcs] > 0, gap_cost, _ROUGH_BEAMS if scorer.is_rough else _BEAMS)
     if not len(nodes):  # the recording stops within a word that the beam had settled on
         return Alignment.without_words(pausing < -gap_cost)
 
@@ -130,10 +130,12 @@ def force_align(
     return Alignment(phones[phones["phone"] != SILENCE], *by_frame)
 
 
-def _best_path(hmm: StateGraph, emissions: Emissions, is_detour: np.ndarray, gap_cost: float) -> np.ndarray:
+def _best_path(
+    hmm: StateGraph, emissions: Emissions, is_detour: np.ndarray, gap_cost: float, beams: tuple[float, ...]
+) -> np.ndarray:
     """Return the node of each frame. `is_detour` marks the nodes of gaps and skips.
 
-    A beam that is wide enough for those is thirty times slower, so it is used only if the text seems to need them.
+    The `beams` that are wide enough for those are far slower, so they are used only if the text seems to need them.
     """
     search = partial(state_posteriors, hmm, emissions, best_path=True, scale=_SCALE)
     nodes = search(beams=(_QUICK_BEAM,)).nodes
@@ -141,7 +143,7 @@ def _best_path(hmm: StateGraph, emissions: Emissions, is_detour: np.ndarray, gap
     worst_stretch = (excess - np.minimum.accumulate(excess)).max()
     if len(nodes) and not is_detour[nodes].any() and worst_stretch < SKIP_COST:
         return nodes
-    nodes = search(beams=_BEAMS).nodes
+    nodes = search(beams=beams).nodes
     if is_detour[nodes].any() and len(nodes) * len(hmm.states) < _CELLS_TO_SPARE:
         return search().nodes  # The beam may have dropped the right gap for words that happened to fit at first.
     return nodes

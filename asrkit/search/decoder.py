@@ -235,7 +235,7 @@ def _lexical_costs(lexicon: Lexicon, order: np.ndarray) -> np.ndarray:
 class Search:
     """The search through one utterance, which can be given its frames as they are spoken.
 
-    Call `advance` for each block of frames, `partial` for the words so far, and `lattice` once at the end.
+    Call `advance` for each block of frames, and `lattice` once at the end.
 
     Parameters
     ----------
@@ -310,16 +310,6 @@ class Search:
         if self.frames and (possible := np.isfinite(final_costs)).any():
             return self._lattice(ends[possible], final_costs[possible], self.beams.lattice, complete=True)
         return self._lattice(latest, np.zeros(1), self.beams.lattice, complete=False)
-
-    def partial(self) -> Lattice:
-        """Trace back the words that the best token has finished, without ending the search.
-
-        Returns
-        -------
-        Lattice
-            The best path so far, which later frames may overturn.
-        """
-        return self._lattice(self._latest_boundary(), np.zeros(1), 0.0, complete=False)
 
     def is_pausing(self) -> bool:
         """Tell whether the best token is in silence, which suggests that the speaker has paused."""

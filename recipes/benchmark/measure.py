@@ -15,13 +15,22 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def process(*command, **environment):
-    began = time.perf_counter()
-    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment)
-    _, status, usage = os.wait4(child.pid, 0)
+# A child's peak memory counts that of its parent, so a small process starts the command and reports on it.
+_STARTER = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(status, usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 1024)
+"""
+
+
+def process(*command, cwd=None, stdin=None, **environment):
+    starter = [sys.executable, "-S", "-c", _STARTER, *map(str, command)]
+    output = subprocess.check_output(starter, cwd=cwd, stdin=stdin, env=os.environ | environment)
+    status, *cost = map(float, output.split())
     if status:
         sys.exit(f"failed: {command}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 1024)
+    return Cost(*cost)
 
 
 def median_process(*command):

@@ -2,7 +2,8 @@
 
 usage: run.py TRAIN TEST LEXICON LM WORK [--only NAME]... [--kaldi SCRIPT]
 
-Measures: train, ready, decode, parts, start, cores, beams; and on request mmi and tenfold.
+Measures: train, ready, decode, parts, start, batch, cores, beams, small; and on request mmi, tenfold and large.
+The last of each list run every command and its library call, on four utterances of TEST and on all of it.
 
 For Kaldi's figures TRAIN and TEST are Kaldi data directories, and `SCRIPT TRAIN TEST LEXICON LM WORK/kaldi` runs
 its recipe. It must leave there times.tsv: a header, then a step's name and CPU seconds on each line.
@@ -17,6 +18,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+import commands
 import parts
 import soundfile
 from measure import ASRKIT, median_process, process, report
@@ -62,10 +64,10 @@ class Benchmark:
         words = ("--lexicon", self.given.lexicon, "--lm", self.given.lm)
         return self.cold(*ASRKIT, "train", *[self.given.train] * copies, *words, "-o", self.work / output, *options)
 
-    def decoding(self, *options):
+    def decoding(self, *options, model=None):
         """Returns the cost and the WER."""
         outputs = ("-o", self.work / "decoded.txt", "--lattices", self.work / "lattices")
-        cost = self.cold(*ASRKIT, "decode", self.given.test, "--model", self.model, *outputs, *options)
+        cost = self.cold(*ASRKIT, "decode", self.given.test, "--model", model or self.model, *outputs, *options)
         hypotheses = dict(line.partition(" ")[::2] for line in (self.work / "decoded.txt").read_text().splitlines())
         return cost, asrkit.error_rate({each.id: each.text for each in self.test}, hypotheses).rate
 
@@ -82,6 +84,8 @@ class Benchmark:
     def mmi(self):
         cost = self.training("mmi", "--jobs", 1)
         report("default training", cost.cpu, "Kaldi to SAT", self.kaldi.get("train"), f"{cost.megabytes:.0f} MB")
+        cost, rate = self.decoding("--jobs", 1, model=self.work / "mmi")
+        report("decoding with that model", cost.cpu, note=f"{rate:.2%} WER")
 
     def ready(self):
         soundfile.write(blip := self.work / "blip.wav", self.test[0].load(16000)[:8000], 16000)
@@ -137,6 +141,20 @@ class Benchmark:
         theirs = median_process(sys.executable, "-c", POCKETSPHINX, clip).wall if find_spec("pocketsphinx") else None
         report("wall time, one 4 s file", median_process(*ASRKIT, "decode", clip).wall, "PocketSphinx", theirs)
 
+    def batch(self):
+        """What one more short file costs with the bundled model."""
+        clips = [self.work / f"second-{number}.wav" for number in range(min(101, len(self.test)))]
+        for clip, each in zip(clips, self.test, strict=False):
+            soundfile.write(clip, each.load(16000)[:16000], 16000)
+        _, one, many = (process(*ASRKIT, "decode", *some, "--jobs", 1).cpu for some in (clips[:1], clips[:1], clips))
+        report("each further file of 1 s", (many - one) / (len(clips) - 1))
+
+    def small(self):
+        commands.measure_all(self.test[:: len(self.test) // 4][:4], self.work / "small")
+
+    def large(self):
+        commands.measure_all(self.test, self.work / "large")
+
     def beams(self):
         from matplotlib.figure import Figure
 
@@ -167,7 +185,7 @@ def main():
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     benchmark = Benchmark(arguments)
-    for name in arguments.only or ("train", "ready", "decode", "parts", "start", "cores", "beams"):
+    for name in arguments.only or ("train", "ready", "decode", "parts", "start", "batch", "cores", "beams", "small"):
         getattr(benchmark, name)()
 
 
