@@ -164,5 +164,7 @@ class Server:
         samples, _ = soundfile.read(io.BytesIO(utterance.data), dtype="float32", always_2d=True, **raw)
         with workers(1):
             result = self._recognizer.transcribe(samples.mean(axis=1), rate)
-        meaning = {"intent": result.intent, "slots": result.slots} if result.intent else None
+        if any(phrase.rejected for phrase in result.phrases):  # A client cannot be told that it gets only a part.
+            return Transcript("", language=self._language)
+        meaning = {"intent": result.intent, "slots": result.slots} if result.intent and not result.phrases else None
         return Transcript(result.text, context=meaning, language=self._language)

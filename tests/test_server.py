@@ -110,11 +110,12 @@ def test_twenty_clients_at_once_beside_others_that_stall_drop_or_send_rubbish(re
 def test_other_formats_and_several_utterances_on_one_connection(recognizer, rng):
     samples = soxr.resample(speak(["kim", "mask"], rng)[0], RATE, 44100)
     wide = (np.column_stack([samples, samples]) * 2**30).astype("<i4").tobytes()
+    partly = pcm(["ku", "asu"], rng) + bytes(2 * RATE) + pcm(["kim", "mask"], rng)
     recognizer.set_grammar(asrkit.Grammar.from_jsgf("public <take> = kim mask {what};"))
 
     async def clients(port):
         async with AsyncTcpClient(HOST, port) as client:
-            return [await ask(client, *each) for each in ((wide, 44100, 4, 2), (b"",), (pcm(["ku", "asu"], rng),))]
+            return [await ask(client, *each) for each in ((wide, 44100, 4, 2), (b"",), (partly,))]
 
     first, empty, rejected = map(Transcript.from_event, serving(recognizer, clients))
     assert (first.text, first.context) == ("kim mask", {"intent": "take", "slots": {"what": "mask"}})

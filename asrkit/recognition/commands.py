@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import exp
 
 import numpy as np
 
 from asrkit.acoustic_model import Speech
 from asrkit.features.non_speech import NoiseDetector
+from asrkit.hmm.phone_set import base_name
 from asrkit.language import Grammar
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
@@ -17,7 +19,7 @@ from asrkit.scorers.given import GivenScores
 from asrkit.transcript import Transcript
 
 LONG_PAUSE_SECONDS = 0.7
-_RIVAL_PHRASES = 8
+_RIVAL_PHRASES, _PAUSES_IN_A_PHRASE = 8, 2
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Commands:
     def verified(
         self, unadapted: Speech, adapted: Speech, noises: NoiseDetector, background: Lattice | None = None
     ) -> list[Transcript]:
-        """Recognise the speech as one phrase or, failing that, as a phrase between each two long pauses.
+        """Recognise the speech as one phrase or, failing that, as a series of phrases with long pauses between them.
 
         Each result is a phrase, a rejection, or empty for noise. Give the verifier's `background` lattice of the speech
         if it is at hand.
@@ -73,27 +75,36 @@ class Commands:
 
         background = background or verifier.passes.search(scores, scorer)
         whole = recognise(slice(0, None), background)
-        if whole.words or len(pieces := self._between_pauses(background)) == 1:
+        if whole.words or len(cuts := self._long_pauses(background)) == 2:
             return [whole]
-        parts = list(map(recognise, pieces))
+        parts, first = [], 0
+        while first < len(cuts) - 1:
+            # The longest stretch is tried first, since a phrase may have pauses inside.
+            for end in range(min(first + _PAUSES_IN_A_PHRASE + 1, len(cuts) - 1 - (first == 0)), first, -1):
+                if (part := recognise(slice(cuts[first], cuts[end]))).words:
+                    break
+            parts, first = [*parts, part], end
         return parts if any(part.words for part in parts) else [whole]
 
     def _posterior_of_meaning(self, lattice: Lattice) -> float:
-        """Phrases with tags mean the same if their intents, tags and slots agree. Others mean only themselves."""
-        texts, costs = zip(*lattice.nbest(_RIVAL_PHRASES), strict=True)
-        meanings = [self.grammar.interpret(text.split()) for text in texts]
-        agree = [
-            text == texts[0] or (bool(each.tags) and each == meanings[0])
-            for text, each in zip(texts, meanings, strict=True)
-        ]
-        return float(np.average(agree, weights=np.exp(costs[0] - np.array(costs))))
+        """Count the rivals for the best phrase if they sound the same, or have tags and mean the same."""
+        (best, least), *rivals = ((text.split(), cost) for text, cost in lattice.nbest(_RIVAL_PHRASES))
+        meaning, agreeing, total = self.grammar.interpret(best), 1.0, 1.0
+        for words, cost in rivals:
+            are_homophones = len(words) == len(best) and all(map(self._sound_alike, words, best))
+            total += (weight := exp(least - cost))
+            agreeing += weight * (are_homophones or (bool(meaning.tags) and self.grammar.interpret(words) == meaning))
+        return agreeing / total
 
-    def _between_pauses(self, background: Lattice) -> list[slice]:
-        """Cut the frames of the background's lattice in the middle of each long pause between words."""
+    def _sound_alike(self, *words: str) -> bool:
+        entries = map(self.passes.decoder.lexicon.entries, words)
+        return bool(set.intersection(*({tuple(map(base_name, entry.phones)) for entry in each} for each in entries)))
+
+    def _long_pauses(self, background: Lattice) -> list[int | None]:
+        """Return the start, the frame in the middle of each long pause between the background's words, and None."""
         words, step = background.best_path(), self.passes.acoustic.frame_seconds
         gaps = ((before.end or 0, after.start or 0) for before, after in pairwise(words))
-        cuts = [round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS]
-        return list(map(slice, [0, *cuts], [*cuts, None]))
+        return [0, *(round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS), None]
 
 
 def _discounted(phrase: Transcript, factors: np.ndarray) -> Transcript:

@@ -87,7 +87,8 @@ def with_digits(words: Sequence[Word]) -> list[Word]:
     pauses = [place for place, gap in enumerate(gaps, 1) if gap > _PAUSE_BETWEEN_NUMBERS]
     written: list[Word] = []
     for run in (list(words[first:end]) for first, end in pairwise([0, *pauses, len(words)])):
-        for first, end, digits in reversed(list(find_numbers([fold(word.word) for word in run]))):
+        spoken = [word.word if word.word.istitle() else fold(word.word) for word in run]  # Names stay as they are.
+        for first, end, digits in reversed(list(find_numbers(spoken))):
             confidence = min((word.confidence for word in run[first:end] if word.confidence is not None), default=None)
             run[first:end] = [replace(run[first], word=digits, end=run[end - 1].end, confidence=confidence)]
         written += run

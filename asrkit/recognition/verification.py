@@ -2,7 +2,7 @@
 
 A grammar's search always returns its closest phrase. So the same speech is also searched with all of the model's words,
 as a background model (Rose and Paul, 1990). The two best paths are cut wherever both have a word boundary. Where they
-have the same words, or the phrase fits better, it is confirmed. Elsewhere a logistic regression weighs five things:
+have the same words, or the phrase fits better, it is confirmed. Elsewhere a logistic regression weighs this evidence:
 
 - The phrase's *misfit*: how far its states score below each frame's best state. One wrong sound gives a few frames
   with a large gap, and an accent gives many with a small one. So the gaps are summed as fourth powers.
@@ -11,6 +11,8 @@ have the same words, or the phrase fits better, it is confirmed. Elsewhere a log
   chance, so a model on MFCCs uses this in place of the two misfits.
 - The language-model cost of the background's words. It can fit unclear speech only with unlikely ones.
 - The number of the phrase's words there.
+- How long the phrase has speech where the background has silence, and whether the background has no word at all. A
+  short word fits faint noise too well for its misfit to show.
 """
 
 from dataclasses import dataclass
@@ -29,9 +31,9 @@ from asrkit.search import Beams, Decoder
 from asrkit.text import fold
 
 THRESHOLD = 0.5
-ENCODER_REGRESSION = 3.58, -3.52, -0.02, -0.67, 0.04, -4.82
-MFCC_REGRESSION = 0.0, 0.0, 1.27, -1.44, 1.59, -6.35
-"""The weights of the five kinds of evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
+ENCODER_REGRESSION = 3.18, -1.97, 0.0, -0.64, 0.0, 1.32, 3.73, -4.93
+MFCC_REGRESSION = 0.0, 0.0, 1.27, -1.44, 1.59, 0.0, 0.0, -6.35
+"""The weights of the evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
 for speech in which one phrase in four has a wrong word."""
 WORST_SECONDS, MOST_LANGUAGE_COST = 0.2, 30.0
 HESITATIONS = {"uh", "um", "er", "erm", "ah", "eh", "hm", "hmm", "mm"}
@@ -53,6 +55,7 @@ class _Path(NamedTuple):
     words: list[str]
     """The word of each arc, which is empty for a pause."""
     language: np.ndarray
+    is_silent: np.ndarray
     gaps: np.ndarray
     """For each frame, how far the path's state scores below the best, in the language model's units."""
 
@@ -65,7 +68,8 @@ class _Path(NamedTuple):
         scores = scores[: len(states)]
         gaps = (scores.max(axis=1) - scores[np.arange(len(states)), states]) / passes.weights.language
         words = ["" if word == NO_WORD else fold(best.vocabulary[word]) for word in best.words]
-        return cls(np.rint(best.times / acoustic.frame_seconds).astype(int), words, best.language, gaps)
+        bounds = np.rint(best.times / acoustic.frame_seconds).astype(int)
+        return cls(bounds, words, best.language, np.isin(states, acoustic.phones.silence_states), gaps)
 
     def arcs(self, first: int, end: int) -> slice:
         return slice(*self.bounds.searchsorted([first, end]))
@@ -105,8 +109,8 @@ class Verifier:
             if said != heard and gaps.sum() > rival_gaps.sum() and (said or not HESITATIONS.issuperset(heard)):
                 misfit, shortfall = np.linalg.norm(gaps, 4), np.linalg.norm((gaps - rival_gaps).clip(0))
                 cost = np.sqrt(rival.language[rival_arcs].sum().clip(0, MOST_LANGUAGE_COST))
+                imagined = np.sqrt(step * np.sum(rival.is_silent[first:end] & ~own.is_silent[first:end]))
+                evidence = misfit, unclear, shortfall, cost, len(said), imagined, not heard
                 place = min(places[arcs.start], places[-1] - 1)
-                found.append(
-                    Difference(slice(place, place + max(1, len(said))), (misfit, unclear, shortfall, cost, len(said)))
-                )
+                found.append(Difference(slice(place, place + max(1, len(said))), evidence))
         return found

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from asrkit.hmm.phone_set import base_name
 
 KINDS = ("another word", "a similar word", "a word less", "a word more", "another sentence")
-COMMON_WORDS, MOST_PHONES_APART = 5000, 2
+COMMON_WORDS, SHORT_WORDS, MOST_PHONES_APART = 5000, 300, 2
 
 
 class NearMisses:
@@ -41,10 +41,12 @@ class NearMisses:
         """A sentence of each kind that the words allow."""
         found = {"another sentence": other_sentence * (other_sentence != words)}
         for kind in KINDS[:-1]:
-            place, others = rng.integers(len(words)), self.words
-            if kind == "a similar word":
+            place, others = rng.integers(len(words) + (kind == "a word more")), self.words
+            if kind == "a word more":  # Short words are the easiest to imagine.
+                others = self.words[:SHORT_WORDS]
+            elif kind == "a similar word":
                 others = self.similar(words[place])
-            if others and (other := [others[rng.integers(len(others))]]) != [words[place]]:
+            if others and (other := [others[rng.integers(len(others))]]) != words[place : place + 1]:
                 before, after = words[:place], words[place + (kind != "a word more") :]
                 found[kind] = before + other * (kind != "a word less") + after
         return {kind: sentence for kind, sentence in found.items() if sentence}

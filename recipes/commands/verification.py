@@ -19,7 +19,7 @@ import asrkit
 from asrkit.recognition.segmentation import Excerpt, Segment
 from asrkit.recognition.verification import THRESHOLD
 
-WRONG_SHARE = 0.25
+WRONG_SHARE, PENALTY = 0.25, 0.00005
 
 
 def sentences(arguments, model, rng):
@@ -31,6 +31,8 @@ def sentences(arguments, model, rng):
             name, samples = corpus.name, pairs[place][0].load(RATE)
             if arguments.noise and number == 0 and turn % 2:
                 name, samples = f"{name} in noise", with_noise(samples, read(arguments.noise), rng.uniform(6, 24), rng)
+            else:  # An imagined word needs some room.
+                samples = with_noise(samples, rng.normal(size=len(samples) + RATE), rng.uniform(40, 60), rng)
             yield name, samples, pairs[place][1], pairs[rng.integers(len(pairs))][1]
 
 
@@ -66,7 +68,8 @@ def fitted(evidence, is_wrong, weights):
 
     def loss(regression):
         costs = np.bincount(owners, np.logaddexp(0, rows @ regression), len(evidence)) + 0.01
-        return np.average(np.where(is_wrong, -np.log(-np.expm1(-costs)), costs), weights=weights)
+        losses = np.where(is_wrong, -np.log(-np.expm1(-costs)), costs)
+        return np.average(losses, weights=weights) + PENALTY * np.sum(regression[:-1] ** 2)
 
     return minimize(loss, np.zeros(rows.shape[1])).x
 
@@ -99,7 +102,7 @@ def main():
     print(f"calibration error {np.abs(np.bincount(bins, weights * (confidences - ~is_wrong))).sum():.1%}")
     if arguments.fit:
         judged = np.flatnonzero(confidences > 0)
-        used = (1, 1, 1, 1, 1) if model.aligner else (0, 0, 1, 1, 1)
+        used = (1, 1, 0, 1, 0, 1, 1) if model.aligner else (0, 0, 1, 1, 1, 1, 1)
         evidence = [[np.multiply(row, used) for row in evidence[each]] for each in judged]
         print("regression:", fitted(evidence, is_wrong[judged], weights[judged]).round(2))
 

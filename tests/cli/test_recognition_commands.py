@@ -170,8 +170,8 @@ def test_intents_slots_lists_and_rejections(run, said, tmp_path):
 
 
 def test_hotwords_are_written_as_given(run, said, tmp_path):
-    (tmp_path / "hot.txt").write_text(f"{(word := said.split()[0]).upper()} 2\n")
-    assert run("decode", ONE, "--hotwords", "hot.txt").stdout.split()[0] == word.upper()
+    (tmp_path / "hot.txt").write_text(f"{(phrase := ' '.join(said.split()[:2]).title())} 2\n")
+    assert run("decode", ONE, "--hotwords", "hot.txt").stdout.startswith(phrase)
 
 
 def test_spotting_on_standard_input_gives_a_line_for_each_detection(run, said, tmp_path):

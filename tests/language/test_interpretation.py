@@ -24,7 +24,7 @@ public <call> = call <home.name> {who} [or <name> {who}];
         ("TURN off hall light", "switch", {"state": "0", "room": "hall", "device": "hall light"}),
         ("wait 45 hours", "timer", {"count": "45", "unit": "hours"}),
         ("please wait 1 minutes", "timer", {"polite": "please", "count": "1", "unit": "minutes"}),
-        ("call ann or jo lee", "call", {"who": "Jo Lee"}),
+        ("call ann or jo lee", "call", {"who": "Jo Lee."}),
         ("wait 121 hours", None, {}),
     ],
 )
@@ -58,6 +58,15 @@ def test_an_empty_list_rules_out_only_its_own_sentences():
     assert [grammar.interpret(text.split()).intent for text in ("call", "wait 2 hours")] == [None, "timer"]
 
 
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [("Dr. Smith", "dr smith"), ("Bob [work]", "bob work"), ("[Kitchen]", "kitchen"), ("Room # 1", "room 1")],
+)
+def test_a_slot_holds_an_entry_as_it_was_given(entry, words):
+    grammar = Grammar.from_jsgf(HOME, lists={"name": ["Ann", entry]})
+    assert grammar.interpret(["call", *words.split()]).slots == {"who": entry}
+
+
 def test_faults_in_lists_say_where_they_are(tmp_path):
     (path := tmp_path / "home.jsgf").write_text(HOME)
     (names := tmp_path / "names.txt").write_text("# friends\nAnn\n\nBo | Jo\n")
@@ -67,5 +76,7 @@ def test_faults_in_lists_say_where_they_are(tmp_path):
         read_grammar(path)
     with pytest.raises(AsrkitError, match="no rule <names> for the list"):
         read_grammar(path, lists={"name": ["Ann"], "names": ["Bo"]})
+    with pytest.raises(AsrkitError, match="while the list name is empty"):
+        Grammar.from_jsgf("public <call> = call <name>;", lists={"name": []})
     with pytest.raises(AsrkitError, match="as a list"):
         read_grammar(path, lists={"name": "Ann"})

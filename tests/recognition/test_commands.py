@@ -139,3 +139,34 @@ def test_a_keyword_and_its_command_at_the_very_end_are_not_lost(ordering, rng):
     stream = ordering.stream(RATE, keywords=["misak"])
     results = stream.feed(said("misak kim sumi", rng)) + stream.finish()
     assert [result.text for result in results if result.final] == ["misak", "kim sumi"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "commands"),
+    [
+        ([("misak", 2), ("misak kim sumi", 1)], ["kim sumi"]),
+        ([("misak misak kim sumi", 1)], ["kim sumi"]),
+        ([("misak", 0.5), ("ku", 1.5), ("kim sumi", 1)], ["kim sumi"]),
+        ([("misak", 4.6), ("kim sumi", 1)], ["kim sumi"]),
+        ([("misak kim misak", 1)], ["kim misak"]),
+    ],
+    ids=["said again", "said twice", "after other speech", "at the last moment", "inside the command"],
+)
+def test_a_wake_word_leads_to_its_command(recognizer, rng, texts, commands):
+    stream = recognizer.stream(RATE, keywords=["misak"], grammar=commands)
+    found = finals(stream, np.hstack([said(text, rng, pause) for text, pause in texts]), 1600)
+    assert [result.text for _, result in found if result.words and not result.keyword] == commands
+    assert not stream.is_awake
+
+
+def test_a_phrase_in_a_series_may_have_a_long_pause_inside(ordering, rng):
+    result = ordering.transcribe(np.hstack([said(text, rng, 1) for text in ("kim", "mask", "asu asu")]), RATE)
+    assert [each.text for each in result.phrases] == ["kim mask", "asu asu"]
+
+
+def test_homophones_in_a_list_do_not_reject_each_other(ordering, rng):
+    for name in "Sue", "Su", "Soo":
+        ordering.add_word(name, "s u")
+    ordering.set_lists({"what": ["Sue", "Su", "Soo"]})
+    result = ordering.transcribe(said("kim su", rng, 0.3), RATE)
+    assert result.confidence > 0.9 and result.words[1].confidence < 0.5

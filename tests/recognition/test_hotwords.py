@@ -30,6 +30,9 @@ def test_a_known_word_is_favoured_by_its_weight(homophones, rng):
     ):
         recognizer.set_hotwords(hotwords)
         assert recognizer.transcribe(samples, RATE).text == f"mask {heard} ku"
+    recognizer.set_hotwords(["MASK", "Kym!"])
+    assert recognizer.transcribe(samples, RATE).text == "mask Kym! ku"
+    recognizer.set_hotwords(None)
     recognizer.add_word("kym")
     assert recognizer.transcribe(samples, RATE).text == "mask kym ku"
 

@@ -39,6 +39,8 @@ def test_numbers_come_back_from_the_words_that_num2words_gives_them():
         ("at eleven thirty", "at 11 30"),
         ("fifteen twenty minutes", "15 20 minutes"),
         ("twenty five hundred", "2500"),
+        ("his twenty second birthday", "his 22nd birthday"),
+        ("you may first see Nine Inch Nails on may first", "you may first see Nine Inch Nails on may 1st"),
         ("one two", "1 2"),
         ("hundred of the zero", "hundred of the 0"),
     ],

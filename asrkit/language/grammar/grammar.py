@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from os import PathLike
@@ -12,9 +13,10 @@ from typing import Self
 from asrkit.errors import AsrkitError, UsageError, require
 from asrkit.language.automaton import LanguageModel
 from asrkit.language.grammar.determinisation import determinise
-from asrkit.language.grammar.expansions import SPECIAL_RULES, Automaton, Choice, Expansion, GrammarError
+from asrkit.language.grammar.expansions import FIRST, SPECIAL_RULES, Automaton, Choice, Expansion, GrammarError
 from asrkit.language.grammar.interpretation import Interpretation, interpret
-from asrkit.language.grammar.phrases import parse_json_phrases, parse_phrases
+from asrkit.language.grammar.phrases import json_phrases, parse_entries, parse_phrases
+from asrkit.text import fold
 from asrkit.text.files import numbered_lines, read_text, require_plain_text
 from asrkit.text.formats import structured_format
 
@@ -43,6 +45,8 @@ class Grammar:
         The automaton before determinisation, which still has the tags.
     root : Expansion
         What a sentence is made of, before the rules are filled in.
+    entries : dict
+        For each list, its entries by their folded words. A slot holds an entry as it was given.
 
     Examples
     --------
@@ -54,6 +58,7 @@ class Grammar:
     language_model: LanguageModel
     automaton: Automaton = field(repr=False)
     root: Expansion = field(repr=False)
+    entries: dict[str, dict[str, str]] = field(repr=False)
 
     @classmethod
     def from_phrases(cls, phrases: Iterable[str], path: str | Path | None = None) -> Self:
@@ -71,7 +76,8 @@ class Grammar:
         Grammar
         """
         require(not isinstance(phrases, str), "Give a list of phrases, not one string.")
-        return cls._compile(lambda: (parse_phrases((None, phrase) for phrase in phrases), {}), path)
+        with _naming(path or "grammar"):
+            return cls._compile(parse_phrases((None, phrase) for phrase in phrases), {}, {})
 
     @classmethod
     def from_jsgf(
@@ -96,15 +102,26 @@ class Grammar:
         from asrkit.language.grammar.jsgf import parse_jsgf
 
         with _naming(path or "grammar"):
-            root, rules = parse_jsgf(text, lists or ())
-        return cls._compile(lambda: (root, _filled(rules, lists or {}, encoding)), path)
+            return cls._compile(*parse_jsgf(text, lists or ()), lists or {}, encoding)
 
     @classmethod
-    def _compile(cls, parse: Callable[[], tuple[Expansion, dict[str, Expansion]]], path: str | Path | None) -> Self:
-        with _naming(path or "grammar"):
-            root, rules = parse()
-            automaton = Automaton.expand(root, rules)
-            return cls(determinise(automaton), automaton, root)
+    def _compile(
+        cls,
+        root: Expansion,
+        rules: dict[str, Expansion],
+        lists: Lists,
+        encoding: str = "utf-8",
+        earlier: Mapping[str, dict[str, str]] | None = None,
+    ) -> Self:
+        rules, entries = dict(rules), dict(earlier or {})
+        for name, phrases in lists.items():
+            if name not in rules or name in SPECIAL_RULES:
+                raise GrammarError(f"There is no rule <{name[:80]}> for the list of that name to fill.")
+            rules[name], entries[name] = _read_list(name, phrases, encoding)
+        automaton = Automaton.expand(root, rules)
+        if not automaton.epsilon_arcs[FIRST] and (empty := [name for name in entries if not entries[name]]):
+            raise GrammarError(f"The grammar allows no words while the list {empty[0]} is empty.")
+        return cls(determinise(automaton), automaton, root, entries)
 
     def with_lists(self, lists: Lists, encoding: str = "utf-8") -> Self:
         """Fill some of the rules with lists of phrases, such as the names in an address book.
@@ -127,7 +144,8 @@ class Grammar:
         >>> grammar.with_lists({"name": ["Bo", "Jo Lee"]}).interpret(["call", "jo", "lee"])
         Interpretation(intent='call', slots={'who': 'Jo Lee'}, tags=('who',))
         """
-        return self._compile(lambda: (self.root, _filled(self.automaton.rules, lists, encoding)), None)
+        with _naming("grammar"):
+            return self._compile(self.root, self.automaton.rules, lists, encoding, self.entries)
 
     def interpret(self, words: Iterable[str]) -> Interpretation:
         """Find the intent, the slots and the tags of a sentence.
@@ -142,7 +160,8 @@ class Grammar:
         Interpretation
             That of the likeliest way to match the words. It is empty if the grammar does not allow them.
         """
-        return interpret(self.automaton, words)
+        found, entries = interpret(self.automaton, words), ChainMap(*self.entries.values())
+        return found._replace(slots={name: entries.get(fold(value), value) for name, value in found.slots.items()})
 
     def tags(self, words: Iterable[str]) -> tuple[str, ...]:
         """Return just the tags that `interpret` finds."""
@@ -175,25 +194,19 @@ def _naming(source: str | Path) -> Iterator[None]:
         raise AsrkitError(str(error), source, error.line) from None
 
 
-def _filled(rules: dict[str, Expansion], lists: Lists, encoding: str) -> dict[str, Expansion]:
-    filled = dict(rules)
-    for name, phrases in lists.items():
-        if name not in rules or name in SPECIAL_RULES:
-            raise GrammarError(f"There is no rule <{name[:80]}> for the list of that name to fill.")
-        require(not isinstance(phrases, str), f"Give the phrases of {name!r} as a list, or their file as a Path.")
-        with _naming(phrases if isinstance(phrases, Path) else f"the list {name}"):
-            if isinstance(phrases, Path):
-                filled[name] = _parse_list(read_text(phrases, encoding), phrases, "one phrase a line")
-            else:
-                filled[name] = parse_phrases((None, str(phrase)) for phrase in phrases)
-    return filled
-
-
-def _parse_list(text: str, path: str | Path, wanted: str) -> Choice:
+def _numbered_phrases(text: str, path: str | Path, wanted: str) -> Sequence[tuple[int | None, str]]:
     if _is_json(text):
-        return parse_json_phrases(text)
-    lines = numbered_lines(require_plain_text(text, path, wanted))
-    return parse_phrases(each for each in lines if not each[1].startswith("#"))
+        return json_phrases(text)
+    return [each for each in numbered_lines(require_plain_text(text, path, wanted)) if not each[1].startswith("#")]
+
+
+def _read_list(name: str, phrases: Iterable[str] | Path, encoding: str) -> tuple[Choice, dict[str, str]]:
+    if isinstance(phrases, Path):
+        with _naming(phrases):
+            return parse_entries(_numbered_phrases(read_text(phrases, encoding), phrases, "one phrase a line"))
+    require(not isinstance(phrases, str), f"Give the phrases of {name!r} as a list, or their file as a Path.")
+    with _naming(f"the list {name}"):
+        return parse_entries(enumerate(map(str, phrases), 1))
 
 
 def _is_json(text: str) -> bool:
@@ -222,8 +235,9 @@ def read_grammar(path: str | Path, encoding: str = "utf-8", lists: Lists | None 
             raise AsrkitError(f"This is {name}. Write it as JSGF, or as one phrase a line.", path)
     if _JSGF.search(text) and not _is_json(text):
         return Grammar.from_jsgf(text, path, lists, encoding)
-    phrases = Grammar._compile(lambda: (_parse_list(text, path, "JSGF rules or one phrase a line"), {}), path)
-    return phrases.with_lists(lists) if lists else phrases
+    with _naming(path):
+        phrases = _numbered_phrases(text, path, "JSGF rules or one phrase a line")
+        return Grammar._compile(parse_phrases(phrases), {}, lists or {})
 
 
 def _read_declared(path: str | Path, encoding: str) -> str:

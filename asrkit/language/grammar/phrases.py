@@ -12,6 +12,7 @@ from asrkit.text import fold
 # Vosk's [unk] stands for any other speech, which a recognizer rejects without being asked.
 _PASSED_OVER = re.compile(r"^\s*+[*>]\s|\[unk\]|<unk>|</?s>|^\s*+\[\w++\]\s*+$", re.IGNORECASE)
 _RULE_SYNTAX = re.compile(r"\||\[[^\[\]]*+\]|\{[^{}]*+\}|<[^<>\s]++>|(?<!\S)(?:\$[^\W\d]\w*+|/[-+.\de]++/)")
+_ONLY_WRITTEN = str.maketrans(dict.fromkeys("[](){}<>/#*", " "))
 
 
 def parse_phrases(phrases: Iterable[tuple[int | None, str]]) -> Choice:
@@ -35,8 +36,18 @@ def parse_phrases(phrases: Iterable[tuple[int | None, str]]) -> Choice:
     return Choice.evenly(*distinct.values())
 
 
-def parse_json_phrases(text: str) -> Choice:
-    """Make an even choice among the strings of a JSON array."""
+def parse_entries(entries: Iterable[tuple[int | None, str]]) -> tuple[Choice, dict[str, str]]:
+    """Like `parse_phrases`, for the entries of a list such as an address book, in which brackets are only punctuation.
+
+    Also return each entry by its folded words.
+    """
+    spoken = [(line, entry.strip(), entry.translate(_ONLY_WRITTEN)) for line, entry in entries]
+    by_words = {fold(" ".join(written_words(phrase))): entry for _, entry, phrase in reversed(spoken)}
+    return parse_phrases((line, phrase) for line, _, phrase in spoken), by_words
+
+
+def json_phrases(text: str) -> list[tuple[None, str]]:
+    """Return the strings of a JSON array, which have no line numbers."""
     try:
         phrases = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -46,4 +57,4 @@ def parse_json_phrases(text: str) -> Choice:
         ) from None
     if not isinstance(phrases, list) or not all(isinstance(phrase, str) for phrase in phrases):
         raise GrammarError('This is JSON, but not a list of phrases such as ["yes", "no"].')
-    return parse_phrases((None, phrase) for phrase in phrases)
+    return [(None, phrase) for phrase in phrases]

@@ -1,5 +1,7 @@
 """The part of a stream's audio that is still needed, and the scores of its newest frames."""
 
+from copy import copy
+
 import numpy as np
 
 from asrkit.acoustic_model import AcousticModel, Speech
@@ -67,6 +69,13 @@ class LiveAudio:
         context = 0 if self.acoustic.normaliser else min(self._context + frames, self.frames_in(CONTEXT))
         self._samples, self._context = self._samples[self._sample_at(frames - context) :], context
         self._first_frame, self.taken, self.gain_changed = self._first_frame + frames, self.taken - frames, False
+
+    def since(self, seconds: float) -> "LiveAudio":
+        """Return a copy that begins at that time of the stream, or else as early as it can, with nothing taken yet."""
+        later = copy(self)
+        later.forget(max(-self._context, self.frames_in(seconds - self.start)))
+        later.taken = 0
+        return later
 
     def may_be_speech(self) -> bool:
         return VoiceActivity.of(self._heard(), self._rate).may_be_speech()

@@ -43,6 +43,13 @@ class Listener(ABC):
         usual = self.audio.frames_in(self._block_seconds())
         return max(1, min(usual, self._missing or usual))
 
+    @property
+    def hears_speech(self) -> bool:
+        """Whether an utterance is under way."""
+        if not self.searches:
+            return self.audio.may_be_speech()
+        return not self._paused or bool(self.searches[-1].so_far().best_words())
+
     def step(self) -> list[Transcript]:
         """Handle the block that was just taken, and return any final results."""
         audio = self.audio
@@ -65,10 +72,6 @@ class Listener(ABC):
             return []
         self._advance(margin=0)
         return self._end_utterance()
-
-    def partial(self) -> Transcript:
-        """Return the words of the utterance so far."""
-        return Transcript("", (), self.audio.start, self.audio.end, final=False)
 
     @abstractmethod
     def _conclude(self) -> list[Transcript]:

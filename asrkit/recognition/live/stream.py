@@ -1,6 +1,7 @@
 """The stream that users feed. It converts their chunks, and hands them to a listener for speech or for keywords."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from asrkit.recognition.live.listener import LONGEST_UTTERANCE, Listener
 from asrkit.recognition.live.spotter import Spotter, Spotting
 from asrkit.recognition.live.utterances import UtteranceListener
 from asrkit.recognition.live.warm_up import warm_up
+from asrkit.recognition.transcriber import Transcriber
 from asrkit.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -34,26 +36,29 @@ class Stream:
         if not 0 < pause <= LONGEST_UTTERANCE:
             raise UsageError(f"The pause must be above 0 and at most {LONGEST_UTTERANCE:g} seconds, not {pause}.")
         as_samples(np.zeros(0), sample_rate, sample_rate)  # This refuses an impossible rate now, and not in `feed`.
-        self._session, self._given_rate, self._pause, self._spotting = session, sample_rate, pause, spotting
+        self._session, self._given_rate, self._pause = session, sample_rate, pause
         self._resampler = None
         if sample_rate != session.model.sample_rate:
             import soxr
 
             self._resampler = soxr.ResampleStream(sample_rate, session.model.sample_rate, 1)
         self._odd_byte, self._shown, self._finished = b"", "", False
-        self._audio = LiveAudio(session.model.acoustic)
-        self._woken: float | None = None
-        """The end of the keyword whose command is awaited."""
-        self._prepare()
-        self._start()
+        self._transcriber, audio = self._prepared(spotting), LiveAudio(session.model.acoustic)
+        self._spotter = spotting and Spotter(audio, spotting, pause)
+        self._listener = None if spotting else UtteranceListener(audio, self._transcriber, pause)
+        self._awake_until = inf
+
+    @property
+    def is_awake(self) -> bool:
+        """Whether speech is being recognised. With keywords, that is from a keyword to the end of its command."""
+        return self._listener is not None
 
     def set_grammar(self, grammar: GrammarLike, lists: Lists | None = None) -> None:
         """Change this stream's grammar, as `Recognizer.set_grammar` does. An unfinished utterance is heard again."""
         self._session.set_grammar(grammar, lists)
-        self._prepare()
-        if not isinstance(self._listener, Spotter):
-            self._woken = self._woken if self._session.grammar else None
-            self._start()
+        self._transcriber = self._prepared(self._spotter)
+        if self._listener:
+            self._listen_to(self._listener.audio, self._listener.audio.start)
 
     def set_lists(self, lists: Lists) -> None:
         """Replace some lists of this stream's grammar, as `Recognizer.set_lists` does."""
@@ -79,11 +84,12 @@ class Stream:
             data = self._odd_byte + bytes(chunk)
             chunk, self._odd_byte = np.frombuffer(data, "<i2", len(data) // 2), data[len(data) // 2 * 2 :]
         samples = as_samples(chunk, self._given_rate, self._given_rate)
-        self._audio.add(self._resampler.resample_chunk(samples) if self._resampler else samples)
-        before, results = self._audio.end, list(self._listen())
+        before = self._listener and self._listener.audio.end
+        results = list(self._take(self._resampler.resample_chunk(samples) if self._resampler else samples))
         if results:
             self._shown = ""
-        if self._audio.end != before and (partial := self._listener.partial()).text != self._shown:
+        listener = self._listener
+        if listener and listener.audio.end != before and (partial := listener.partial()).text != self._shown:
             self._shown = partial.text
             results.append(partial)
         return results
@@ -93,45 +99,57 @@ class Stream:
         """End the stream, and return the final results of the audio that is left."""
         if self._finished:
             return []
-        self._finished = True
-        if self._resampler:
-            self._audio.add(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True))
-        results = [*self._listen(), *(last := self._listener.finish())]
-        return results + (self._listener.finish() if self._wakes(last) else [])
+        self._finished, rest = True, np.zeros(0, np.float32)
+        results = list(self._take(self._resampler.resample_chunk(rest, last=True) if self._resampler else rest))
+        if self._spotter:
+            results += [*self._after_spotting(self._spotter.finish()), *self._take(rest)]
+        return results + (self._after_listening(self._listener.finish()) if self._listener else [])
 
-    def _listen(self) -> Iterator[Transcript]:
-        while self._audio.take(self._listener.block):
+    def _take(self, samples: np.ndarray) -> Iterator[Transcript]:
+        for each in self._listeners():
+            each.audio.add(samples)
+        while True:
+            # The one whose next block ends first goes first, so that chunks of any size give the same order.
+            due = min(self._listeners(), key=lambda each: each.audio.frames_in(each.audio.end) + each.block)
+            if not due.audio.take(due.block):
+                return
             with single_threaded_blas():
-                results = self._listener.step()
+                results = due.step()
+                results = self._after_spotting(results) if due is self._spotter else self._after_listening(results)
             yield from results
-            if self._woken is None:
-                self._wakes(results)
-            elif results or (
-                self._audio.end > self._woken + COMMAND_WAIT_SECONDS and not self._listener.partial().words
-            ):
-                self._woken = None
-                self._start()
 
-    def _wakes(self, results: list[Transcript]) -> bool:
-        """After a keyword, begin to listen for the grammar's command from the keyword's end."""
-        if not (results and results[-1].keyword and self._session.grammar):
-            return False
-        self._woken = results[-1].end
-        self._audio.forget(max(0, self._audio.frames_in(self._woken - self._audio.start)))
-        self._start()
-        return True
+    def _listeners(self) -> list[Listener]:
+        return [each for each in (self._spotter, self._listener) if each]
 
-    def _prepare(self) -> None:
+    def _after_spotting(self, keywords: list[Transcript]) -> list[Transcript]:
+        """Listen for a command from the end of a keyword, unless the keyword may be a part of the awaited one."""
+        if self._listener and self._session.grammar:
+            known = self._session.grammar.language_model.vocabulary
+            keywords = [each for each in keywords if not all(word in known for word in each.text.split())]
+        if not keywords or not self._spotter:
+            return []
+        self._awake_until = keywords[-1].end + COMMAND_WAIT_SECONDS
+        self._listen_to(self._spotter.audio, keywords[-1].end)
+        return keywords
+
+    def _after_listening(self, results: list[Transcript]) -> list[Transcript]:
+        """With keywords, stop listening at the first command, or when the time for one has passed."""
+        if self._spotter and self._listener:
+            if commands := [place for place, result in enumerate(results) if result.words]:
+                self._listener, results = None, results[: commands[0] + 1]
+            elif self._listener.audio.end > self._awake_until and not self._listener.hears_speech:
+                self._listener = None
+        return results
+
+    def _listen_to(self, audio: LiveAudio, start: float) -> None:
+        is_needed = self._session.grammar or not self._spotter
+        self._listener = UtteranceListener(audio.since(start), self._transcriber, self._pause) if is_needed else None
+
+    def _prepared(self, spotter: Spotting | Spotter | None) -> Transcriber:
         """Build and load all that listening will need."""
-        self._transcriber = self._session.transcriber
-        if self._session.grammar or not self._spotting:
-            warm_up(self._transcriber)
-        if self._spotting:
-            warm_up(self._spotting.transcriber)
-
-    def _start(self) -> None:
-        """Let a new listener take the audio that is not yet done with."""
-        self._audio.taken = 0
-        self._listener: Listener = UtteranceListener(self._audio, self._transcriber, self._pause)
-        if self._spotting and self._woken is None:
-            self._listener = Spotter(self._audio, self._spotting, self._pause)
+        transcriber = self._session.transcriber
+        if self._session.grammar or not spotter:
+            warm_up(transcriber)
+        if spotter:
+            warm_up(spotter.transcriber)
+        return transcriber

@@ -6,7 +6,6 @@ In dictation any pause of a certain length is the end. A grammar tells more. Aft
 enough, and within an unfinished one the speaker is probably looking for a word.
 """
 
-from dataclasses import replace
 from math import isfinite
 
 import numpy as np
@@ -30,8 +29,11 @@ class UtteranceListener(Listener):
         """Those of the utterance so far, if its words are to be verified."""
 
     def partial(self) -> Transcript:
+        """Return the words of the utterance so far."""
         words = self.transcriber.words_so_far(self.searches[0].so_far()) if self.searches else []
-        return replace(super().partial(), words=tuple(word.shifted(self.audio.start) for word in words))
+        return Transcript("", tuple(words), end=self.audio.end - self.audio.start, final=False).shifted(
+            self.audio.start
+        )
 
     def _search(self, scores: np.ndarray) -> None:
         super()._search(scores)

@@ -13,6 +13,8 @@ _TIMES = ("second", "minute", "hour", "day", "week", "month", "year", "o'clock",
 _MEASURES = ("percent", "degree", "mile", "meter", "kilometer", "inch", "foot", "gram", "kilogram", "liter", "ounce")
 _UNITS = {*_TIMES, *_MEASURES, *(name for names in CURRENCIES.values() for name in names)}
 """Before these, "one" is a number. Elsewhere it is more often a pronoun, as in "no one" or "the red one"."""
+_DETERMINERS = "the", "my", "your", "his", "her", "its", "our", "their"
+_SUBJECTS = "i", "you", "he", "she", "it", "we", "they"
 
 
 class Number(NamedTuple):
@@ -82,7 +84,7 @@ def _amount(words: Sequence[str], cardinals: Sequence[str], first: int) -> Numbe
     value, end = _whole(cardinals, first)
     for last in (place for place in range(first, end) if words[place] != cardinals[place]):
         # In "a thirty second timer" the last word is a unit.
-        if words[last] == "second" and _at(words, first - 1) not in ("the", *MONTHS):
+        if words[last] == "second" and _at(words, first - 1) not in (*_DETERMINERS, *MONTHS):
             value, end = _whole(words[first:last], 0)
             return Number(first, first + end, str(value))
         value, end = _whole(cardinals[first : last + 1], 0)
@@ -129,7 +131,8 @@ def _below_hundred(words: Sequence[str], first: int) -> tuple[int, int]:
 def _stays_a_word(words: Sequence[str], number: Number) -> bool:
     """A lone "one", "a" or small ordinal is seldom meant as a figure."""
     before, word, after = (_at(words, number.first + step) for step in (-1, 0, 1))
-    if number.end > number.first + 1 or before in MONTHS:
+    is_date = before in MONTHS and _at(words, number.first - 2) not in _SUBJECTS  # "You may first ask" has no date.
+    if number.end > number.first + 1 or is_date:
         return word == "a" and number.end == number.first + 1
     if word == "one":
         return after not in _UNITS and after not in _SCALES and not {before, after} & _values().keys()
