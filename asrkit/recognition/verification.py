@@ -32,7 +32,7 @@ from asrkit.text import fold
 
 THRESHOLD = 0.5
 ENCODER_REGRESSION = 3.18, -1.97, 0.0, -0.64, 0.0, 1.32, 3.73, -4.93
-MFCC_REGRESSION = 0.0, 0.0, 1.27, -1.44, 1.59, 0.0, 0.0, -6.35
+MFCC_REGRESSION = 0.0, 0.0, 0.86, -1.2, 0.69, -2.53, 2.85, -3.45
 """The weights of the evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
 for speech in which one phrase in four has a wrong word."""
 WORST_SECONDS, MOST_LANGUAGE_COST = 0.2, 30.0
