@@ -77,7 +77,8 @@ class Commands:
         whole = recognise(slice(0, None), background)
         if whole.words or len(cuts := self._long_pauses(background)) == 2:
             return [whole]
-        parts, first = [], 0
+        parts: list[Transcript] = []
+        first = 0
         while first < len(cuts) - 1:
             # The longest stretch is tried first, since a phrase may have pauses inside.
             for end in range(min(first + _PAUSES_IN_A_PHRASE + 1, len(cuts) - 1 - (first == 0)), first, -1):
