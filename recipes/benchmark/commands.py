@@ -59,14 +59,14 @@ WORK = [
 def measure_all(utterances, folder):
     """Print a row for each command, with the utterances as a corpus, as one recording, and as a text."""
     folder.mkdir(exist_ok=True)
-    with open(folder / "corpus.csv", "w", newline="") as file:
+    with (folder / "corpus.csv").open("w", newline="") as file:
         rows = [(each.id, each.path.resolve(), each.speaker, each.text) for each in utterances]
         csv.writer(file).writerows([("id", "path", "speaker", "text"), *rows])
     (folder / "text.txt").write_text("".join(f"{each.text}\n" for each in utterances))
     soundfile.write(folder / "joined.wav", np.concatenate([each.load(RATE) for each in utterances]), RATE)
     print(f"{soundfile.info(folder / 'joined.wav').duration:.0f} s of speech: the command, and then the library call")
     for command, call in WORK:
-        with open(folder / "joined.wav", "rb") as audio:
+        with (folder / "joined.wav").open("rb") as audio:
             costs = [process(*ASRKIT, *command.split(), cwd=folder, stdin=audio)]
         costs.append(process(sys.executable, "-c", PRELUDE.format(call), cwd=folder))
         print(f"{command:56}", *(f"{each.cpu:8.2f} s {each.megabytes:5.0f} MB" for each in costs), flush=True)
