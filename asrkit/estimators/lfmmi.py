@@ -12,16 +12,21 @@ gives. As in boosted MMI, a margin is taken off the right phone's scores, so tha
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from asrkit._core import simd
+from asrkit._core.jit import kernel, plain, step
+from asrkit._core.simd import WIDTH, Lanes
+from asrkit.errors import require
 from asrkit.estimators.descent import Batch, descend
 from asrkit.scorers.feature_maps import Rows
 from asrkit.scorers.layers import Layer
 
-CHUNK_FRAMES, BATCH_CHUNKS = 48, 32
+CHUNK_FRAMES, BATCH_CHUNKS = 48, WIDTH
+"""Each chunk of a batch has a SIMD lane."""
 SCALE = 0.15
 """The acoustic scale. Scores count for less than the bigram, since neighbouring frames say much the same."""
 TOLERANCE_FRAMES = 4
@@ -51,20 +56,60 @@ class StateBigram:
         return StateBigram(self.steps[states][:, states], self.jumps[states])
 
     def posteriors(self, likelihoods: np.ndarray) -> np.ndarray:
-        """Run forward-backward. Its input and its result have the shape (frames, states, chunks)."""
-        into, posteriors = self.steps.T.tocsr(), np.empty_like(likelihoods)
-        forward = np.zeros_like(likelihoods[0])
-        for now, posterior in zip(likelihoods, posteriors, strict=True):
-            forward = (into @ forward + self.jumps[:, None]) * now
-            forward = np.divide(forward, forward.sum(axis=0), out=posterior)
-        backward = np.ones_like(forward)
-        for now, posterior in zip(likelihoods[::-1], posteriors[::-1], strict=True):
-            posterior *= backward
-            posterior /= posterior.sum(axis=0)
-            backward *= now
-            backward /= self.jumps @ backward
-            backward = self.steps @ backward + 1
-        return posteriors
+        """Run forward-backward. Its input and its result have the shape (frames, states, WIDTH)."""
+        into, out_of = _SparseRows.of(self.steps.T.tocsr()), _SparseRows.of(self.steps)
+        return _forward_backward(into, out_of, plain(self.jumps, np.float32), plain(likelihoods, np.float32))
+
+
+class _SparseRows(NamedTuple):
+    offsets: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    @staticmethod
+    def of(matrix: csr_array) -> "_SparseRows":
+        return _SparseRows(plain(matrix.indptr, np.uint32), plain(matrix.indices, np.uint32), matrix.data)
+
+
+@step
+def _row_times(matrix: _SparseRows, row: int, vectors: np.ndarray) -> Lanes:
+    total = simd.splat(0.0)
+    for i in range(matrix.offsets[row], matrix.offsets[row + 1]):
+        total += matrix.values[i] * simd.load(vectors, matrix.columns[i])
+    return total
+
+
+@step
+def _normalise(vectors: np.ndarray) -> None:
+    total = simd.splat(0.0)
+    for s in range(len(vectors)):
+        total += simd.load(vectors, s)
+    factor = 1.0 / total
+    for s in range(len(vectors)):
+        simd.store(vectors, s, simd.load(vectors, s) * factor)
+
+
+@kernel
+def _forward_backward(into: _SparseRows, out_of: _SparseRows, jumps: np.ndarray, likelihoods: np.ndarray) -> np.ndarray:
+    posteriors, forward = np.empty_like(likelihoods), np.zeros_like(likelihoods[0])
+    for t in range(len(likelihoods)):
+        now, posterior = likelihoods[t], posteriors[t]
+        for s in range(len(jumps)):
+            simd.store(posterior, s, (_row_times(into, s, forward) + jumps[s]) * simd.load(now, s))
+        _normalise(posterior)
+        forward = posterior
+    backward, emitted = np.ones_like(forward), np.empty_like(forward)
+    for t in range(len(likelihoods) - 1, -1, -1):
+        now, posterior, jumped = likelihoods[t], posteriors[t], simd.splat(0.0)
+        for s in range(len(jumps)):
+            simd.store(posterior, s, simd.load(posterior, s) * simd.load(backward, s))
+            simd.store(emitted, s, simd.load(now, s) * simd.load(backward, s))
+            jumped += jumps[s] * simd.load(emitted, s)
+        _normalise(posterior)
+        factor = 1.0 / jumped
+        for s in range(len(jumps)):
+            simd.store(backward, s, _row_times(out_of, s, emitted) * factor + 1.0)
+    return posteriors
 
 
 @dataclass(frozen=True)
@@ -74,14 +119,34 @@ class SequenceLoss:
 
     def gradient(self, states: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """`states` is (frames, chunks), and `scores` has a row for each of them. The factor SCALE is left out."""
-        scores -= np.float32(MARGIN) * (self.phone_of_state[states.reshape(-1, 1)] == self.phone_of_state)
-        scores -= scores.max(axis=1, keepdims=True)
-        likelihoods = np.exp(np.maximum(SCALE * scores, -15))  # The floor keeps out denormal numbers.
-        likelihoods = np.ascontiguousarray(likelihoods.reshape(*states.shape, -1).transpose(0, 2, 1))
+        chunks = states.shape[1]
+        require(chunks <= WIDTH and scores.shape == (states.size, len(self.phone_of_state)), "The batch is misshapen.")
+        states = states[:, np.arange(WIDTH) % chunks]  # Spare lanes repeat the chunks.
+        rows = plain(scores, np.float32).reshape(len(states), chunks, -1)
+        phones = plain(self.phone_of_state, np.int16)
+        likelihoods = _boosted_likelihoods(rows, plain(phones[states], np.int16), phones)
         errors, present = self.bigram.posteriors(likelihoods), np.unique(states)
         allowed = _near(states[:, None] == present[:, None])
         errors[:, present] -= self.bigram.among(present).posteriors(likelihoods[:, present] * allowed)
-        return errors.transpose(0, 2, 1).reshape(scores.shape)
+        return errors[..., :chunks].transpose(0, 2, 1).reshape(scores.shape)
+
+
+@kernel
+def _boosted_likelihoods(scores: np.ndarray, right_phones: np.ndarray, phone_of_state: np.ndarray) -> np.ndarray:
+    """Turn scores of shape (frames, chunks, states) into likelihoods of shape (frames, states, WIDTH)."""
+    frames, chunks, count = scores.shape
+    likelihoods = np.empty((frames, count, WIDTH), np.float32)
+    for t in range(frames):
+        now, best = likelihoods[t], simd.splat(-np.inf)
+        for lane in range(WIDTH):
+            row, right = scores[t, lane % chunks], right_phones[t, lane]
+            for s in range(count):
+                now[s, lane] = row[s] - np.float32(MARGIN if phone_of_state[s] == right else 0.0)
+        for s in range(count):
+            best = simd.maximum(best, simd.load(now, s))
+        for s in range(count):  # The floor keeps out denormal numbers.
+            simd.store(now, s, simd.exp(simd.maximum(SCALE * (simd.load(now, s) - best), -15.0)))
+    return likelihoods
 
 
 def _near(held: np.ndarray) -> np.ndarray:
@@ -109,6 +174,6 @@ def learn_sequences(
     rate: float,
 ) -> None:
     """Train layers further, in place, on up to `frames` of the rows, which are in the order of speech."""
-    loss = SequenceLoss(StateBigram.of(states, len(phone_of_state)), phone_of_state.astype(np.int16))
+    loss = SequenceLoss(StateBigram.of(states, len(phone_of_state)), phone_of_state)
     steps = ceil(min(frames, len(states)) // CHUNK_FRAMES / BATCH_CHUNKS)
     descend(layers, shuffled_chunks(inputs, states, np.random.default_rng(0)), steps, loss.gradient, rate)
