@@ -14,9 +14,9 @@ from asrkit.estimators.aligned import AlignedSpeech
 from asrkit.gmm import update as gmm_update
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.model import Model
+from asrkit.recognition.passes import searches_with_gmm
 from asrkit.scorers.fusion import FusedScorer, ScaledScorer
 from asrkit.scorers.protocol import StateScorer
-from asrkit.search import Beams
 from asrkit.training import tuning
 
 FUSION_WEIGHTS, USUAL_FUSION_WEIGHT = np.array([0.25, 0.5, 0.75]), 0.5
@@ -50,10 +50,10 @@ def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) 
     model, shards = speech.model, speech.held_out.shards
     scorer = ScaledScorer(scorer, _spread(speech, model.scorer) / _spread(speech, scorer))
     if fuse:
-        model = model.with_acoustic(beam=Beams.beam)
         usual = model.with_acoustic(scorer=FusedScorer(model.gmm, scorer, USUAL_FUSION_WEIGHT))
     else:
-        usual = model.with_acoustic(scorer=scorer, beam=CLASSIFIER_BEAM)
+        only_rescores = searches_with_gmm(model.acoustic, len(model.language_model.words))
+        usual = model.with_acoustic(scorer=scorer, beam=model.acoustic.beam if only_rescores else CLASSIFIER_BEAM)
     if not shards:
         log.info("Keeping the usual weights: there is too little speech to hold some out")
         return usual

@@ -5,7 +5,8 @@ A model without adaptation needs one search. A model from speaker-adaptive train
 1. A rough search with the speaker-independent GMM finds the words of the speaker's first utterances, from which an
    fMLLR transform is estimated.
 2. The main search runs on the adapted features.
-3. Its words give a better transform, and a MAP shift for each phone, with which its lattices are rescored.
+3. Its words give a better transform, and a MAP shift for each phone, with which its lattices are rescored. With many
+   words this is done twice, since the rescored lattices have better words to adapt to.
 
 The rescoring is exact, so both searches can save time by Gaussian selection. Only confident words are adapted to,
 since adapting to a wrong word makes it sound right.
@@ -124,11 +125,17 @@ class AdaptivePasses(Passes):
     def decode(self, speech: Sequence[Speech]) -> list[Lattice]:
         ends = np.cumsum([len(each) for each in speech]) * self.acoustic.frame_seconds
         adapter = self._first_pass(speech[: ends.searchsorted(_FIRST_SECONDS) + 1])
-        adapted, scorer = _adapted(speech, adapter), _quicker(self.acoustic)
+        adapted, scorer = _adapted(speech, adapter), self._quick_scorer()
         lattices = [self.search(each, scorer) for each in adapted]
-        alignment = self.alignment(lattices, adapted, adapter.target, _LEAST_CONFIDENCE)
-        adapted = _adapted(speech, adapter.updated(_end_to_end(speech), alignment, rounds=2))
-        return self._with_phone_shifts(lattices, adapted, alignment)
+        features, rescorers = _end_to_end(speech), [self.acoustic.scorer]
+        if len(self.decoder.lexicon.words) >= MANY_WORDS:
+            rescorers.insert(0, self.acoustic.gmm or adapter.target)
+        for rescorer in rescorers:
+            alignment = self.alignment(lattices, adapted, adapter.target, _LEAST_CONFIDENCE)
+            adapter = adapter.updated(features, alignment, rounds=2)
+            adapted = _adapted(speech, adapter)
+            lattices = self._with_phone_shifts(lattices, adapted, alignment, rescorer)
+        return lattices
 
     def adapted(self, speech: Sequence[Speech]) -> Sequence[Speech]:
         return _adapted(speech, self._first_pass(speech))
@@ -140,6 +147,13 @@ class AdaptivePasses(Passes):
         adapter = self._estimated(self.adaptation.adapter(earlier), lattices, [speech])
         speech = speech.adapted(adapter)
         return self.rescored(lattices, [speech], self.acoustic.scorer)[0], speech, adapter.statistics
+
+    def _quick_scorer(self) -> StateScorer:
+        """Return the scorer for the main search, whose lattices will be rescored."""
+        acoustic, scorer = self.acoustic, self.acoustic.scorer
+        if acoustic.gmm is None and searches_with_gmm(acoustic, len(self.decoder.lexicon.words)):
+            scorer = self.adaptation.target
+        return SelectiveScorer(scorer, acoustic.phones.silence_states) if isinstance(scorer, MixtureScorer) else scorer
 
     def _first_pass(self, speech: Sequence[Speech]) -> SpeakerAdapter:
         usual, silence = self.beams, self.acoustic.phones.silence_states
@@ -160,24 +174,26 @@ class AdaptivePasses(Passes):
         return adapter.updated(features, self.alignment(lattices, adapted, adapter.target, _LEAST_CONFIDENCE))
 
     def _with_phone_shifts(
-        self, lattices: Sequence[Lattice], speech: Sequence[Speech], alignment: Posteriors
+        self, lattices: Sequence[Lattice], speech: Sequence[Speech], alignment: Posteriors, scorer: StateScorer
     ) -> list[Lattice]:
-        acoustic, target = self.acoustic, self.adaptation.target
+        acoustic, target = replace(self.acoustic, scorer=scorer), self.adaptation.target
         shifts = phone_shifts(target, acoustic.phones.tree.phone_of_states, _end_to_end(speech), alignment)
         if gmm := acoustic.gmm:
             return self.rescored(lattices, speech, acoustic.with_gmm(gmm.shifted(shifts[gmm.state_of])).scorer)
         # A scorer without a GMM has no means to shift. Each arc gains what the shifts gain it under the target GMM.
-        scorers = acoustic.scorer, target.shifted(shifts[target.state_of]), target
+        scorers = scorer, target.shifted(shifts[target.state_of]), target
         versions = zip(*(self.rescored(lattices, speech, each) for each in scorers), strict=True)
         return [
             replace(own, acoustic=own.acoustic + after.acoustic - before.acoustic) for own, after, before in versions
         ]
 
 
-def _quicker(acoustic: AcousticModel) -> StateScorer:
-    """Return the scorer for a search whose lattices will be rescored."""
-    scorer = acoustic.scorer
-    return SelectiveScorer(scorer, acoustic.phones.silence_states) if isinstance(scorer, MixtureScorer) else scorer
+def searches_with_gmm(acoustic: AcousticModel, words: int) -> bool:
+    """Say whether a scorer without a GMM only rescores the lattices of the GMM that adapts, given so many words.
+
+    With many words, a classifier needs a far wider search than a GMM, since its scores fall off less steeply.
+    """
+    return acoustic.adaptation is not None and words >= MANY_WORDS
 
 
 def _adapted(speech: Sequence[Speech], adapter: SpeakerAdapter) -> list[Speech]:

@@ -48,7 +48,7 @@ BOOST = 0.1
 """b above: it is taken off a path's cost for each frame of a wrong phone."""
 FLATTENING = 1.3
 """1 / κ is this many times the LM weight. The model knows its training speech too well, and this helps rival words."""
-SHARPENING, SHARPENING_FRAMES = 1.25, 1_500_000
+SHARPENING, SHARPENING_FRAMES = 1.15, 1_500_000
 """MMI widens the gaps between acoustic scores. Given that many frames, the best LM weight rises by about this much."""
 E, SMOOTHING_FRAMES = 2.0, 50.0
 """E and τ above."""

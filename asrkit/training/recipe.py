@@ -14,6 +14,7 @@ from asrkit.features import FrontEnd, Normaliser
 from asrkit.features.protocol import check_front_end
 from asrkit.language import LanguageModel, estimate, read_arpa
 from asrkit.language.g2p.spelling_table import SpellingTable
+from asrkit.lattice import Weights
 from asrkit.lexicon import Lexicon, read_lexicon
 from asrkit.model import Model
 from asrkit.model_format import PARTS
@@ -39,6 +40,11 @@ from asrkit.training.stages import Size
 FLAT_START_FRAMES = 150_000
 AMPLE_HOURS = 2
 """With more speech than this, maximum likelihood gains nothing from speed perturbation."""
+SHARP_WEIGHTS = Weights(language=18.0)
+"""Where tuning starts after SAT on ample speech, whose scores lie further apart. Minutes of held-out speech move the
+weights only part of the way, and too low a weight also narrows the search."""
+SHARP_BEAM = 12.0
+"""Such a model would lose some best paths to the usual beam."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +197,13 @@ def _with_normaliser(model: Model, shards: Sequence[Shard]) -> Model:
 
 def _tuned(model: Model, speech: TrainingSpeech, prepared: PreparedCorpus) -> Model:
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
+    if model.acoustic.adaptation and prepared.seconds > AMPLE_HOURS * 3600:
+        tuned = _with_tuned_weights(replace(model, weights=SHARP_WEIGHTS), prepared)
+        return tuned.with_acoustic(beam=SHARP_BEAM)
+    return _with_tuned_weights(model, prepared)
+
+
+def _with_tuned_weights(model: Model, prepared: PreparedCorpus) -> Model:
     if not (held_out := prepared.held_out):
         log.info("Keeping the usual LM weight: there is too little speech to hold some out")
         return model
