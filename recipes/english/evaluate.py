@@ -101,16 +101,13 @@ def pocketsphinx():
     return transcribe
 
 
-def faster_whisper(folder):
+def whisper_of(folder):
+    """A function from samples to their text, by faster-whisper with 8-bit weights and greedy search."""
     from faster_whisper import WhisperModel
 
-    model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=1)
-
-    def transcribe(utterance):
-        settings = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
-        return "".join(segment.text for segment in model.transcribe(utterance.load(RATE), **settings)[0]), None
-
-    return transcribe
+    model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
+    settings = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
+    return lambda samples: "".join(segment.text for segment in model.transcribe(samples, **settings)[0])
 
 
 def transcriber(system):
@@ -118,7 +115,8 @@ def transcriber(system):
     if system == "pocketsphinx":
         return pocketsphinx()
     if Path(system, "model.bin").exists():
-        return faster_whisper(system)
+        whisper = whisper_of(system)
+        return lambda utterance: (whisper(utterance.load(RATE)), None)
     recognizer = asrkit.load(None if system == "bundled" else system)
 
     def transcribe(utterance):

@@ -11,7 +11,7 @@ from asrkit.hmm.context import ALONE, CENTRE, INITIAL, PART, POSITION, SILENCE, 
 
 FRAME = 2 * student.SHIFT
 ROWS, ROW_FRAMES = 20, 256
-NOISE_SHARE, CLIP_SHARE = 0.03, 0.08
+NOISE_SHARE, CLIP_SHARE = 0.05, 0.07
 PAUSE, UNKNOWN = -1, -2
 """In place of a frame's number: there is no speech here, or this is the silence that pads the input."""
 

@@ -6,6 +6,8 @@ import soundfile
 from channels import RATE
 from scipy.signal import lfilter
 
+import asrkit
+
 TRAINING_NOISES = ("doing_the_dishes", "exercise_bike", "pink_noise", "white_noise")
 
 
@@ -94,11 +96,19 @@ def training_recordings(folder):
     return [soundfile.read(folder / f"{name}.wav", dtype="float32")[0] for name in TRAINING_NOISES]
 
 
-def every_channel(rooms, noise_folder, utterances):
-    """The rooms, an hour of made-up sounds, and the babble of six speakers at a time."""
+def played(path, count, rng):
+    """Excerpts of five seconds from a piece of music, each at another pitch."""
+    piece = [asrkit.Utterance(path.stem, path, "").load(RATE)]
+    excerpts = (recorded(piece, 5 * RATE, rng) for _ in range(count))
+    return [np.float32(0.05 * samples / samples.std()) for samples in excerpts if samples.std() > 1e-4]
+
+
+def every_channel(rooms, noise_folder, music_folder, utterances):
+    """The rooms, an hour of made-up sounds, 40 minutes of music, and the babble of six speakers at a time."""
     rng = np.random.default_rng(0)
-    recordings = training_recordings(noise_folder)
-    noise = np.hstack([any_noise(recordings, 5 * RATE, rng) for _ in range(720)])
+    recordings, pieces = training_recordings(noise_folder), sorted(music_folder.glob("*.ogg"))
+    sounds = [any_noise(recordings, 5 * RATE, rng) for _ in range(720)]
+    noise = np.hstack(sounds + [each for path in pieces for each in played(path, 480 // len(pieces), rng)])
     voices = [utterances[number].load(RATE) for number in rng.choice(len(utterances), 120)]
     babble = sum(np.resize(np.hstack([x / x.std() for x in voices[first::6]]), 150 * RATE) for first in range(6))
     return channels.Channels(channels.read_rooms(rooms), noise, babble)

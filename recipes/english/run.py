@@ -1,11 +1,14 @@
 """Build the three ready English models, which share one lexicon, one language model and one set of states.
 
 usage: run.py --books CORPUS... --an4 FOLDER --common-voice FOLDER --tune CORPUS --rooms FOLDER --noise FOLDER
-              --words FOLDER --gmm MODEL --work WORK -o FOLDER [--minutes N]
+              --music FOLDER --whisper FOLDER --words FOLDER --gmm MODEL --work WORK -o FOLDER
+              [--labelled N] [--minutes N]
 
 The books are parts of LibriSpeech's training sets, and --tune is its dev-clean. The Common Voice folder has train.tsv,
 dev.tsv, and untranscribed.txt with the path of a clip on each line. The rooms are the Aachen impulse responses, and
-the noise is Speech Commands' _background_noise_. words.py and gmm.py make the other two inputs.
+the noise is Speech Commands' _background_noise_. The music is Ogg files with no singing, such as those of Debian's
+singularity-music and hyperrogue-music. --whisper is whisper-tiny, converted for faster-whisper. words.py and gmm.py make
+the other two inputs.
 
 Each step is kept in WORK, so the same command goes on after a stop. It needs PyTorch, 60 GB of disk and 8 GB of memory.
 """
@@ -14,12 +17,13 @@ import argparse
 import logging
 import pickle
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 
 import distil
 import heads
+import labels
 import noises
 import numpy as np
 import speech
@@ -35,6 +39,7 @@ from asrkit.ready import save_variant
 ENCODERS = {"english": "openai/whisper-base", "english-fast": "openai/whisper-tiny"}
 HEARD_BOOKS, COPIED_BOOKS = {"english": 1, "english-fast": 2}, 8
 """One in this many of the other utterances is heard, and gets an altered copy. Every clip of Common Voice does both."""
+LABELLED_TOGETHER = 500
 
 
 class Recipe:
@@ -63,7 +68,8 @@ class Recipe:
 
     @cached_property
     def channels(self):
-        return noises.every_channel(self.given.rooms, self.given.noise, [each for each, _ in self.aligned])
+        given = self.given
+        return noises.every_channel(given.rooms, given.noise, given.music, [each for each, _ in self.aligned])
 
     def encoder(self, name):
         encoder = asrkit.Encoder.open(ENCODERS[name])
@@ -73,12 +79,23 @@ class Recipe:
         return speech.Remembering(**settings, folder=self.work / "whisper-base")
 
     @cached_property
+    def untranscribed(self):
+        return speech.clips(speech.listed(self.given.common_voice / "untranscribed.txt"), self.work / "clips")
+
+    @cached_property
     def lessons(self):
         def teach():
-            clips = speech.clips(speech.listed(self.given.common_voice / "untranscribed.txt"), self.work / "clips")
-            return teacher.lessons(self.aligned, clips, self.encoder("english"), self.gmm.phones)
+            return teacher.lessons(self.aligned, self.untranscribed, self.encoder("english"), self.gmm.phones)
 
         return self.kept("lessons", teach)
+
+    def labels(self):
+        """The model-labelled states of the first untranscribed clips, which are kept a part at a time."""
+        english = self.model("english").with_acoustic(front_end=self.encoder("english"))
+        clips = self.untranscribed[: self.given.labelled]
+        for first in range(0, len(clips), LABELLED_TOGETHER):
+            label = partial(labels.model_labelled, clips[first : first + LABELLED_TOGETHER], english, self.given.whisper)
+            yield from self.kept(f"labels-{first}", label)
 
     def encoded(self, name, encoder, utterances):
         return heads.encoded(self.gmm, self.lessons.phones, encoder, utterances, self.work / name)
@@ -93,6 +110,7 @@ class Recipe:
 
     def student(self):
         lessons, rng = self.lessons, np.random.default_rng()  # A run that goes on must not repeat its batches.
+        lessons.add_labels(len(self.aligned), self.labels())
         hearings = Hearings(lessons.utterances, lessons.offsets, lessons.contexts, self.channels, rng)
         return distil.distilled(hearings, lessons, self.given.minutes, self.work / "student.pt")
 
@@ -119,8 +137,10 @@ class Recipe:
 def parse(arguments=None):
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--books", nargs="+", type=Path, required=True)
-    for name in ("--an4", "--common-voice", "--tune", "--rooms", "--noise", "--words", "--gmm", "--work", "-o"):
-        parser.add_argument(*([name] if name != "-o" else ["--output", name]), type=Path, required=True)
+    for name in ("an4", "common-voice", "tune", "rooms", "noise", "music", "whisper", "words", "gmm", "work"):
+        parser.add_argument(f"--{name}", type=Path, required=True)
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--labelled", type=int, help="how many of the untranscribed clips to label; by default all")
     parser.add_argument("--minutes", type=float, default=480, help="for which the student is trained")
     return parser.parse_args(arguments)
 

@@ -37,6 +37,14 @@ class Lessons(NamedTuple):
     """The weights of those states, which add up to 1 in each frame."""
     phones: PhoneSet
 
+    def add_labels(self, first, labels):
+        """Add the states of model-labelled transcripts, in the frames that have one, from utterance `first` on."""
+        for offset, states in zip(self.offsets[first:], labels, strict=False):
+            labelled = torch.from_numpy(np.flatnonzero(states >= 0))
+            frames = labelled + offset
+            self.likeliest[frames, 0], self.shares[frames, 0] = torch.from_numpy(states)[labelled], 1
+            self.shares[frames] /= 2
+
     def log_priors(self):
         counts = np.bincount(self.likeliest.ravel().numpy(), self.shares.ravel().float().numpy(), STATES) + 1
         return np.log(counts / counts.sum())
