@@ -50,6 +50,13 @@ def test_encoder_model_keeps_its_times_in_a_long_recording(ready):
     np.testing.assert_allclose(starts, alone + 4 * np.arange(11), atol=0.07)
 
 
+def test_encoder_model_hears_no_words_in_a_tune(ready):
+    times = np.arange(RATE // 3) / RATE
+    pitches = 196 * 2 ** (np.random.default_rng(0).choice([0, 2, 4, 5, 7, 9, 12], 15) / 12)
+    notes = [sum(np.sin(2 * np.pi * k * pitch * times) / k for k in range(1, 9)) * 0.02**times for pitch in pitches]
+    assert ready.transcribe(0.1 * np.hstack(notes), RATE).text == ""
+
+
 def test_the_bundled_encoder_gives_the_same_frames_without_onnx_runtime():
     content, samples = asrkit.Model.load().front_end.content.tobytes(), SAMPLES["train"].load(RATE)
     np.testing.assert_allclose(runtime._Reference(content)(samples), runtime._OnnxRuntime(content)(samples), atol=0.02)

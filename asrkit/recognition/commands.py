@@ -12,7 +12,7 @@ from asrkit.hmm.phone_set import base_name
 from asrkit.language import Grammar
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
-from asrkit.recognition.noise import is_noise, without_noises
+from asrkit.recognition.noise import CLASSIFIER_GAIN, is_noise, without_noises
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.verification import Verifier
 from asrkit.scorers.given import GivenScores
@@ -42,6 +42,18 @@ class Commands:
         words = self.calibration.of_words(words)
         return replace(result, words=tuple(words), intent=intent, slots=slots, tags=tags, confidence=confidence)
 
+    def favouring_silence(self, scores: np.ndarray) -> np.ndarray:
+        """Make each word gain over silence as speech does, or talk in the background would fill optional slots."""
+        acoustic, scores = self.passes.acoustic, scores.copy()
+        scores[:, acoustic.phones.silence_states] += CLASSIFIER_GAIN * acoustic.frame_seconds
+        return scores
+
+    def scores(self, adapted: Speech) -> np.ndarray:
+        """Return the table of log-likelihoods that the phrase and its background are both searched in."""
+        acoustic = self.passes.acoustic
+        nothing = np.zeros((0, acoustic.phones.state_count), np.float32)
+        return self.favouring_silence(np.vstack([nothing, *acoustic.scores(adapted)]))
+
     def verified(
         self, unadapted: Speech, adapted: Speech, noises: NoiseDetector, background: Lattice | None = None
     ) -> list[Transcript]:
@@ -53,7 +65,7 @@ class Commands:
         verifier = self.verifier
         assert verifier is not None
         acoustic, scorer = self.passes.acoustic, GivenScores(self.passes.acoustic.phones.state_count)
-        scores = Speech(np.vstack([np.zeros((0, scorer.state_count), np.float32), *acoustic.scores(adapted)]))
+        scores = Speech(self.scores(adapted))
 
         def recognise(frames: slice, background: Lattice | None = None) -> Transcript:
             part, start = scores.part(frames), frames.start * acoustic.frame_seconds

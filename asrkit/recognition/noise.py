@@ -21,13 +21,17 @@ CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 400.0, 250.0, 600.0
 noise about 200. A faint gain is enough if it adds up to an ample total."""
 FUSED_GAIN, CLASSIFIER_GAIN = 100.0, 200.0
 """The same under a classifier, beside a GMM and alone. Speech gains about 1,000, and words heard in noise about 150."""
+DOUBTFUL_GAIN, _FLATTENING = 500.0, 0.55
+"""The gain that is needed if each word is more likely wrong than right, as a note of music is. Little is lost by it."""
 
 
 def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
     """Whether the best words of a lattice fit the speech too little better than silence does."""
     acoustic, best = passes.acoustic, lattice.only_best()
     if (gmm := acoustic.unadapted_gmm) is None:
-        return _words_gain_little(passes, best, unadapted)
+        arcs = lattice.best_arcs()
+        is_doubtful = (lattice.confidences(arcs[lattice.words[arcs] != NO_WORD], _FLATTENING) < 0.5).all()
+        return _words_gain_little(passes, best, unadapted, DOUBTFUL_GAIN if is_doubtful else CLASSIFIER_GAIN)
     (best,) = passes.rescored([best], [unadapted], gmm)
     spoken = best.words != NO_WORD
     frames = np.flatnonzero(np.repeat(spoken, np.diff(np.rint(best.times / acoustic.frame_seconds).astype(int))))
@@ -60,7 +64,7 @@ def _states_gain_little(passes: Passes, classifier: StateScorer, speech: Speech,
     return total < FUSED_GAIN * len(alignment.frames) * passes.acoustic.frame_seconds
 
 
-def _words_gain_little(passes: Passes, best: Lattice, speech: Speech) -> bool:
+def _words_gain_little(passes: Passes, best: Lattice, speech: Speech, least_gain: float) -> bool:
     """The test for a model without a GMM. It scores silence a word at a time, since speech soon proves itself."""
     acoustic, gain, seconds = passes.acoustic, 0.0, 0.0
     bounds, context = np.rint(best.times / acoustic.frame_seconds).astype(int), acoustic.scorer.context
@@ -72,4 +76,4 @@ def _words_gain_little(passes: Passes, best: Lattice, speech: Speech) -> bool:
         seconds += (end - first) * acoustic.frame_seconds
         if gain > AMPLE_TOTAL:
             return False
-    return gain < CLASSIFIER_GAIN * seconds
+    return gain < least_gain * seconds

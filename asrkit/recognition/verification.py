@@ -13,6 +13,7 @@ have the same words, or the phrase fits better, it is confirmed. Elsewhere a log
 - The number of the phrase's words there.
 - How long the phrase has speech where the background has silence, and whether the background has no word at all. A
   short word fits faint noise too well for its misfit to show.
+- The length of the phrase. If it has a wrong word, each of a few words is likelier to be that one than each of many.
 """
 
 from dataclasses import dataclass
@@ -31,8 +32,8 @@ from asrkit.search import Beams, Decoder
 from asrkit.text import fold
 
 THRESHOLD = 0.5
-ENCODER_REGRESSION = 3.18, -1.97, 0.0, -0.64, 0.0, 1.32, 3.73, -4.93
-MFCC_REGRESSION = 0.0, 0.0, 0.86, -1.2, 0.69, -2.53, 2.85, -3.45
+ENCODER_REGRESSION = 3.24, -1.13, 0.0, -0.51, 0.0, 1.13, 4.34, -0.5, -5.29
+MFCC_REGRESSION = 0.0, 0.0, 0.86, -1.2, 0.69, -2.53, 2.85, 0.0, -3.45
 """The weights of the evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
 for speech in which one phrase in four has a wrong word."""
 WORST_SECONDS, MOST_LANGUAGE_COST = 0.2, 30.0
@@ -110,7 +111,7 @@ class Verifier:
                 misfit, shortfall = np.linalg.norm(gaps, 4), np.linalg.norm((gaps - rival_gaps).clip(0))
                 cost = np.sqrt(rival.language[rival_arcs].sum().clip(0, MOST_LANGUAGE_COST))
                 imagined = np.sqrt(step * np.sum(rival.is_silent[first:end] & ~own.is_silent[first:end]))
-                evidence = misfit, unclear, shortfall, cost, len(said), imagined, not heard
+                evidence = misfit, unclear, shortfall, cost, len(said), imagined, not heard, np.log(places[-1])
                 place = min(places[arcs.start], places[-1] - 1)
                 found.append(Difference(slice(place, place + max(1, len(said))), evidence))
         return found

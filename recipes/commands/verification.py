@@ -16,10 +16,14 @@ from scipy.optimize import minimize
 from speech import RATE, read, said, with_noise
 
 import asrkit
+from asrkit.acoustic_model import Speech
 from asrkit.recognition.segmentation import Excerpt, Segment
 from asrkit.recognition.verification import THRESHOLD
+from asrkit.scorers.given import GivenScores
 
 WRONG_SHARE, PENALTY = 0.25, 0.00005
+ENCODER_FIXED, MFCC_FIXED = {2: 0, 4: 0, 7: -0.5}, {0: 0, 1: 0, 7: 0}
+"""The weights that are not fitted, by their columns. That of the length would only tell the corpora apart."""
 
 
 def sentences(arguments, model, rng):
@@ -48,10 +52,8 @@ def trials(arguments, model):
             commands = recognizer.transcriber.commands
             if background is None:  # It is the same for every grammar.
                 (adapted,) = commands.verifier.passes.adapted([speech])
-                background, scores = (
-                    commands.verifier.passes.search(adapted),
-                    np.vstack([*acoustic.scores(adapted)] or [[]]),
-                )
+                scores = commands.scores(adapted)
+                background = commands.verifier.passes.search(Speech(scores), GivenScores(scores.shape[1]))
             result = commands.verified(speech, adapted, segment.noises, background)[0]
             found = (
                 commands.verifier.differences(result.lattice, commands.passes, background, scores)
@@ -61,7 +63,7 @@ def trials(arguments, model):
             yield name, kind, (result.confidence or 0.0) if result.words else 0.0, [each.evidence for each in found]
 
 
-def fitted(evidence, is_wrong, weights):
+def fitted(evidence, is_wrong, weights, fixed):
     """A phrase is right if each of its differences is harmless. Find the regression that makes the truth likeliest."""
     owners = np.repeat(np.arange(len(evidence)), list(map(len, evidence)))
     rows = np.array([(*row, 1) for rows in evidence for row in rows])
@@ -71,7 +73,8 @@ def fitted(evidence, is_wrong, weights):
         losses = np.where(is_wrong, -np.log(-np.expm1(-costs)), costs)
         return np.average(losses, weights=weights) + PENALTY * np.sum(regression[:-1] ** 2)
 
-    return minimize(loss, np.zeros(rows.shape[1])).x
+    bounds = [(fixed.get(column), fixed.get(column)) for column in range(rows.shape[1])]
+    return minimize(loss, np.zeros(rows.shape[1]), bounds=bounds).x
 
 
 def main():
@@ -102,9 +105,9 @@ def main():
     print(f"calibration error {np.abs(np.bincount(bins, weights * (confidences - ~is_wrong))).sum():.1%}")
     if arguments.fit:
         judged = np.flatnonzero(confidences > 0)
-        used = (1, 1, 0, 1, 0, 1, 1) if model.aligner else (0, 0, 1, 1, 1, 1, 1)
-        evidence = [[np.multiply(row, used) for row in evidence[each]] for each in judged]
-        print("regression:", fitted(evidence, is_wrong[judged], weights[judged]).round(2))
+        evidence = [evidence[each] for each in judged]
+        regression = fitted(evidence, is_wrong[judged], weights[judged], ENCODER_FIXED if model.aligner else MFCC_FIXED)
+        print("regression:", regression.round(2))
 
 
 if __name__ == "__main__":

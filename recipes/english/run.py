@@ -94,7 +94,9 @@ class Recipe:
         english = self.model("english").with_acoustic(front_end=self.encoder("english"))
         clips = self.untranscribed[: self.given.labelled]
         for first in range(0, len(clips), LABELLED_TOGETHER):
-            label = partial(labels.model_labelled, clips[first : first + LABELLED_TOGETHER], english, self.given.whisper)
+            label = partial(
+                labels.model_labelled, clips[first : first + LABELLED_TOGETHER], english, self.given.whisper
+            )
             yield from self.kept(f"labels-{first}", label)
 
     def encoded(self, name, encoder, utterances):

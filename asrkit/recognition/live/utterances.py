@@ -36,9 +36,9 @@ class UtteranceListener(Listener):
         )
 
     def _search(self, scores: np.ndarray) -> None:
+        if (commands := self.transcriber.commands) and commands.verifier:
+            self._scores.append(scores := commands.favouring_silence(scores))
         super()._search(scores)
-        if len(self.searches) > 1:
-            self._scores.append(scores)
 
     def _ending_pause(self) -> float:
         commands = self.transcriber.commands
