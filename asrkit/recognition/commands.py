@@ -12,10 +12,12 @@ from asrkit.hmm.phone_set import base_name
 from asrkit.language import Grammar
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
-from asrkit.recognition.noise import CLASSIFIER_GAIN, is_noise, without_noises
+from asrkit.recognition.foreground import favouring_silence
+from asrkit.recognition.noise import is_noise, without_noises
 from asrkit.recognition.passes import Passes
 from asrkit.recognition.verification import Verifier
 from asrkit.scorers.given import GivenScores
+from asrkit.text import fold
 from asrkit.transcript import Transcript
 
 LONG_PAUSE_SECONDS = 0.7
@@ -42,17 +44,12 @@ class Commands:
         words = self.calibration.of_words(words)
         return replace(result, words=tuple(words), intent=intent, slots=slots, tags=tags, confidence=confidence)
 
-    def favouring_silence(self, scores: np.ndarray) -> np.ndarray:
-        """Make each word gain over silence as speech does, or talk in the background would fill optional slots."""
-        acoustic, scores = self.passes.acoustic, scores.copy()
-        scores[:, acoustic.phones.silence_states] += CLASSIFIER_GAIN * acoustic.frame_seconds
-        return scores
-
-    def scores(self, adapted: Speech) -> np.ndarray:
+    def scores(self, adapted: Speech, noises: NoiseDetector) -> np.ndarray:
         """Return the table of log-likelihoods that the phrase and its background are both searched in."""
         acoustic = self.passes.acoustic
-        nothing = np.zeros((0, acoustic.phones.state_count), np.float32)
-        return self.favouring_silence(np.vstack([nothing, *acoustic.scores(adapted)]))
+        scores = np.vstack([np.zeros((0, acoustic.phones.state_count), np.float32), *acoustic.scores(adapted)])
+        power = noises.power[: round(len(scores) * acoustic.frame_seconds / noises.frame_seconds)]
+        return favouring_silence(scores, 10 * np.log10(power), acoustic)
 
     def verified(
         self, unadapted: Speech, adapted: Speech, noises: NoiseDetector, background: Lattice | None = None
@@ -65,7 +62,7 @@ class Commands:
         verifier = self.verifier
         assert verifier is not None
         acoustic, scorer = self.passes.acoustic, GivenScores(self.passes.acoustic.phones.state_count)
-        scores = Speech(self.scores(adapted))
+        scores = Speech(self.scores(adapted, noises))
 
         def recognise(frames: slice, background: Lattice | None = None) -> Transcript:
             part, start = scores.part(frames), frames.start * acoustic.frame_seconds
@@ -73,7 +70,8 @@ class Commands:
 
             def is_speech(passes: Passes, found: Lattice) -> bool:
                 is_heard = without_noises(found.shifted(start).best_path(), noises)
-                return bool(is_heard) and not is_noise(passes, found, unadapted.part(frames))
+                is_doubtful = [*map(fold, lattice.best_words())] != [*map(fold, background.best_words())]
+                return bool(is_heard) and not is_noise(passes, found, unadapted.part(frames), is_doubtful)
 
             result, confidence = self.closest(lattice), 0.0
             if result.words and is_speech(self.passes, lattice):

@@ -22,15 +22,18 @@ noise about 200. A faint gain is enough if it adds up to an ample total."""
 FUSED_GAIN, CLASSIFIER_GAIN = 100.0, 200.0
 """The same under a classifier, beside a GMM and alone. Speech gains about 1,000, and words heard in noise about 150."""
 DOUBTFUL_GAIN, _FLATTENING = 500.0, 0.55
-"""The gain that is needed if each word is more likely wrong than right, as a note of music is. Little is lost by it."""
+"""The gain that doubtful words need. A note of music, or distant talk, gains about 300."""
 
 
-def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech) -> bool:
-    """Whether the best words of a lattice fit the speech too little better than silence does."""
+def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech, is_doubtful: bool = False) -> bool:
+    """Whether the best words of a lattice fit the speech too little better than silence does.
+
+    Words that the caller or the lattice doubts must fit more clearly.
+    """
     acoustic, best = passes.acoustic, lattice.only_best()
     if (gmm := acoustic.unadapted_gmm) is None:
         arcs = lattice.best_arcs()
-        is_doubtful = (lattice.confidences(arcs[lattice.words[arcs] != NO_WORD], _FLATTENING) < 0.5).all()
+        is_doubtful |= bool((lattice.confidences(arcs[lattice.words[arcs] != NO_WORD], _FLATTENING) < 0.5).all())
         return _words_gain_little(passes, best, unadapted, DOUBTFUL_GAIN if is_doubtful else CLASSIFIER_GAIN)
     (best,) = passes.rescored([best], [unadapted], gmm)
     spoken = best.words != NO_WORD

@@ -52,7 +52,7 @@ def trials(arguments, model):
             commands = recognizer.transcriber.commands
             if background is None:  # It is the same for every grammar.
                 (adapted,) = commands.verifier.passes.adapted([speech])
-                scores = commands.scores(adapted)
+                scores = commands.scores(adapted, segment.noises)
                 background = commands.verifier.passes.search(Speech(scores), GivenScores(scores.shape[1]))
             result = commands.verified(speech, adapted, segment.noises, background)[0]
             found = (

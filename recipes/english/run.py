@@ -7,8 +7,8 @@ usage: run.py --books CORPUS... --an4 FOLDER --common-voice FOLDER --tune CORPUS
 The books are parts of LibriSpeech's training sets, and --tune is its dev-clean. The Common Voice folder has train.tsv,
 dev.tsv, and untranscribed.txt with the path of a clip on each line. The rooms are the Aachen impulse responses, and
 the noise is Speech Commands' _background_noise_. The music is Ogg files with no singing, such as those of Debian's
-singularity-music and hyperrogue-music. --whisper is whisper-tiny, converted for faster-whisper. words.py and gmm.py make
-the other two inputs.
+singularity-music and hyperrogue-music. --whisper is whisper-tiny, converted for faster-whisper.
+words.py and gmm.py make the other two inputs.
 
 Each step is kept in WORK, so the same command goes on after a stop. It needs PyTorch, 60 GB of disk and 8 GB of memory.
 """

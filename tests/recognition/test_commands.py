@@ -170,3 +170,15 @@ def test_homophones_in_a_list_do_not_reject_each_other(ordering, rng):
     ordering.set_lists({"what": ["Sue", "Su", "Soo"]})
     result = ordering.transcribe(said("kim su", rng, 0.3), RATE)
     assert result.confidence > 0.9 and result.words[1].confidence < 0.5
+
+
+def test_quiet_talk_in_the_background_fills_no_slot_and_delays_no_result(bundled):
+    session, samples = bundled.session(), read_audio(SAMPLES / "window.wav", RATE)
+    session.set_grammar(asrkit.Grammar.from_jsgf(f"public <a> = {WINDOW} [it was raining {{more}}];"))
+    talk = read_audio(SAMPLES / "weather.wav", RATE)[: int(1.1 * RATE)]
+    talk *= 0.05 * samples.std() / talk.std()
+    both = np.hstack([samples, talk, np.zeros(RATE)]) + np.random.default_rng(0).normal(
+        0, talk.std() / 3, len(samples) + len(talk) + RATE
+    )
+    (now, live), *_ = finals(session.stream(RATE), both, 1600)
+    assert live.text == session.transcribe(both, RATE).text == WINDOW and now < live.words[-1].end + 0.7

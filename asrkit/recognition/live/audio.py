@@ -80,6 +80,11 @@ class LiveAudio:
     def may_be_speech(self) -> bool:
         return VoiceActivity.of(self._heard(), self._rate).may_be_speech()
 
+    def decibels(self, frames: int) -> np.ndarray:
+        """Return the power of each of the first frames, without gain control."""
+        samples = self._heard()[: self._sample_at(frames) - self._sample_at(0)]
+        return 10 * np.log10(np.resize(samples, (frames, len(samples) // max(frames, 1))).var(axis=1) + 1e-20)
+
     def noises(self) -> NoiseDetector:
         return NoiseDetector.of(levelled(self._heard(), self._rate))
 

@@ -11,6 +11,7 @@ from math import isfinite
 import numpy as np
 
 from asrkit.language.automaton import END, NO_HISTORY, LanguageModel
+from asrkit.recognition.foreground import favouring_silence
 from asrkit.recognition.live.audio import LiveAudio
 from asrkit.recognition.live.listener import Listener
 from asrkit.recognition.transcriber import Transcriber
@@ -25,7 +26,7 @@ PLAUSIBLE = 0.2
 class UtteranceListener(Listener):
     def __init__(self, audio: LiveAudio, transcriber: Transcriber, pause: float):
         super().__init__(audio, transcriber, pause)
-        self._scores: list[np.ndarray] = []
+        self._scores = np.zeros((0, audio.acoustic.phones.state_count), np.float32)
         """Those of the utterance so far, if its words are to be verified."""
 
     def partial(self) -> Transcript:
@@ -36,22 +37,26 @@ class UtteranceListener(Listener):
         )
 
     def _search(self, scores: np.ndarray) -> None:
-        if (commands := self.transcriber.commands) and commands.verifier:
-            self._scores.append(scores := commands.favouring_silence(scores))
+        if len(self.searches) > 1 and len(scores):
+            self._scores = np.vstack([self._scores, scores])
+            scores = self._foreground()[-len(scores) :]
         super()._search(scores)
+
+    def _foreground(self) -> np.ndarray:
+        return favouring_silence(self._scores, self.audio.decibels(len(self._scores)), self.audio.acoustic)
 
     def _ending_pause(self) -> float:
         commands = self.transcriber.commands
         if commands is None or not (words := (phrase := self.searches[0].so_far()).best_words()):
             return self.pause
         if verifier := commands.verifier:  # Other speech is neither hurried nor waited for.
-            factors = verifier.confidences(phrase, commands.passes, self.searches[1].so_far(), np.vstack(self._scores))
+            factors = verifier.confidences(phrase, commands.passes, self.searches[1].so_far(), self._foreground())
             if factors.prod() < PLAUSIBLE * verifier.threshold:
                 return self.pause
         return self.pause * _share_of_pause(commands.grammar.language_model, words)
 
     def _conclude(self) -> list[Transcript]:
-        audio, search, self._scores = self.audio, self.searches[-1], []
+        audio, search, self._scores = self.audio, self.searches[-1], self._scores[:0]
         speech, mean = audio.speech()
         speech = speech.part(slice(search.frames))
         # If the gain has changed, the live search may have taken quiet speech for silence.
