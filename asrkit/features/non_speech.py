@@ -48,10 +48,11 @@ class NoiseDetector:
         for words in filter(len, np.split(frames, pauses)):
             whole = slice(max(0, words[0, 0] - _MARGIN), words[-1, 1] + _MARGIN)
             is_thud = not self._has_formant(whole) and _is_percussive(self.power[whole])
-            change = _change_of_shape(self.spectra[whole] * self.band_widths)
+            # A hum that swells may be taken for a word only at its start, so it is followed further.
+            change = _change_of_shape(self.spectra[whole.start : words[-1, 1] + _LONGEST_GAP] * self.band_widths)
             for first, end in words:
                 own = change[first - whole.start : end - whole.start]
-                is_hum = bool(len(own) and np.mean(own < _HUM_CHANGE_DB) >= 0.25 and np.nanmedian(own) < _HUM_CHANGE_DB)
+                is_hum = bool(len(own) and np.mean(own < _HUM_CHANGE_DB) >= 0.15 and np.nanmedian(own) < _HUM_CHANGE_DB)
                 verdicts.append(is_hum or (is_thud and not self._has_formant(slice(first, max(end, first + 1)))))
         return verdicts
 

@@ -10,7 +10,7 @@ from asrkit.acoustic_model import AcousticModel
 from asrkit.features.voice_activity import running_maximum
 
 LEAST_GAIN, SPEECH_GAIN, QUIET_GAIN = 200.0, 800.0, 1700.0
-"""Log-likelihoods over silence, for each second: what any word needs, what marks speech, and what a quiet word needs."""
+"""Log-likelihoods over silence in a second: what any word needs, what marks speech, and what a quiet word needs."""
 QUIETER_DB = 12.0, 22.0
 """Between these distances below the loudest speech nearby, the gain that a word needs rises."""
 SYLLABLE_SECONDS, NEARBY_SECONDS = 0.12, 4.0

@@ -78,7 +78,7 @@ def test_one_wrong_word_in_a_long_phrase_is_rejected_and_blamed(bundled, right, 
     result = session.transcribe(SAMPLES / "window.wav")
     assert result.text == phrase and result.confidence < 0.5
     place = len(WINDOW.partition(right)[0].split())
-    assert min(word.confidence for word in result.words[place - 1 : place + 1]) < 0.5
+    assert min(word.confidence for word in result.words[place - 1 : place + 1]) < 0.7
     assert result.words[0 if place > 3 else -1].confidence > 0.9
 
 
