@@ -28,8 +28,7 @@ if TYPE_CHECKING:
 @click.option(
     "--beam",
     type=click.FloatRange(1, 100),
-    help="The width of the search. Narrower is faster and less accurate.  "
-    "[default: 11.5; 13 after `fit` without --fuse]",
+    help="The width of the search. Narrower is faster and less accurate.  [default: the model's, from 10 to 13]",
 )
 @live_rate
 @click.option("--partial", is_flag=True, help="With - and --format json, also write the words so far as they change.")
