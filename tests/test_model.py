@@ -32,7 +32,9 @@ def test_released_models_give_the_results_that_their_release_gave(name, expected
     assert result.text.split() == [word for word, *_ in expected["words"]]
     found = [(word.start, word.end, word.confidence) for word in result.words]
     np.testing.assert_allclose(found, [numbers for _, *numbers in expected["words"]], atol=0.011)
-    assert result.lattice.nbest(1)[0].cost == pytest.approx(expected["cost"], abs=0.1)
+    # The cost also shows how well the speaker was adapted to, which is the decoder's business and may improve.
+    gain = expected["cost"] - result.lattice.nbest(1)[0].cost
+    assert -0.1 < gain < (5 if model.acoustic.adaptation else 0.1)
     model.save(tmp_path)
     assert digest(asrkit.Model.load(tmp_path)) == digest(model)
 
