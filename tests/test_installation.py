@@ -26,7 +26,8 @@ def test_every_public_name_can_be_imported():
 def test_exactly_the_imported_libraries_are_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"] + extras["plot"] + extras["cluster"]}
+    optional = extras["plot"] + extras["cluster"] + extras["serve"]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"] + optional}
     modules = set()
     for path in Path(asrkit.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):

@@ -16,7 +16,6 @@ import numpy as np
 
 from asrkit._core.progress import log, some
 from asrkit.hmm.context import SILENCE_NAME
-from asrkit.hmm.phone_set import base_name
 from asrkit.language.g2p.joint_sequence import PronunciationModel
 from asrkit.language.g2p.letters import spelling
 from asrkit.language.g2p.spelling_table import SpellingTable
@@ -124,6 +123,8 @@ class Pronouncer:
             letters = tuple(letter for letter in spelling(word) if letter in names)
             return [Entry(word, letters)] if letters else []
         if isinstance(self.g2p, SpellingTable):  # A tone that training never met on this vowel is dropped.
+            from asrkit.hmm.phone_set import base_name  # It brings numba, which is slow to import.
+
             known = {base_name(name): name for name in sorted(names, reverse=True)} | {name: name for name in names}
             guesses = [[known.get(p) or known.get(base_name(p), "") for p in e.phones] for e in self.g2p.guess(word)]
             return [Entry(word, tuple(phones)) for phones in guesses if all(phones)]

@@ -10,7 +10,7 @@ import soundfile
 
 from asrkit.audio import read_audio
 from asrkit.cli.live import streamed
-from asrkit.errors import AsrkitError
+from asrkit.corpus import Problem
 from asrkit.transcript import Transcript, Word
 
 A, B = (read_audio(Path(__file__).parents[2] / f"sample_audio/{name}.wav", 16000) for name in ("train", "weather"))
@@ -43,8 +43,13 @@ def listen(monkeypatch):
         soundfile.write(file := io.BytesIO(), sound, 16000, "FLOAT", format="WAV")
         monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BytesIO(file.getvalue())))
         recognizer = SimpleNamespace(model=SimpleNamespace(sample_rate=16000), stream=Bursts)
-        results = streamed(recognizer, None, channel, False)
-        return ((each.channel, each.words[0].channel, round(each.words[0].start)) for each in results)
+        results = streamed(recognizer, None, channel, [])
+        return (
+            each.reason
+            if isinstance(each, Problem)
+            else (each.channel, each.words[0].channel, round(each.words[0].start))
+            for each in results
+        )
 
     return run
 
@@ -74,5 +79,4 @@ def test_a_chosen_channel_is_the_only_one(listen):
 def test_the_utterance_before_damage_is_reported(listen):
     results = listen((17, A, [1]), last=np.nan)
     assert next(results) == (None, None, 17)
-    with pytest.raises(AsrkitError, match="NaN"):
-        next(results)
+    assert "NaN" in next(results)

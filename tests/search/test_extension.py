@@ -46,6 +46,7 @@ def spelled_arcs(decoder, lattice):
 @pytest.mark.parametrize("seed", range(16))
 def test_an_extended_decoder_finds_what_a_rebuilt_one_does(seed, states_per_phone):
     phones, lm, old, more, scores = problem(seed, states_per_phone)
+    lm = replace(lm, arc_costs=np.minimum(lm.arc_costs, COST))  # An added word costs no more than that.
     extended = Decoder.build(phones, old, lm, extensible=True)
     for entries in [more] if seed % 2 else [more[:1], more[1:]]:
         extended = extended.extended(entries, COST, lm)
