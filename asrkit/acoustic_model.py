@@ -135,3 +135,7 @@ class AcousticModel:
                 block[np.ix_(mute, self.phones.silence_states)] = 0
             first += len(block)
             yield block
+
+    def score_table(self, speech: Speech, scorer: StateScorer | None = None) -> np.ndarray:
+        """Return all the blocks of `scores` as one array, which has no rows if the speech has no frames."""
+        return np.vstack([np.zeros((0, self.phones.state_count), np.float32), *self.scores(speech, scorer)])

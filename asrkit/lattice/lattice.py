@@ -17,7 +17,7 @@ from asrkit.transcript import Word
 
 ARC_FIELDS = ("sources", "targets", "words", "pronunciations", "acoustic", "language", "lexical")
 _ROUNDING, _ANY_FINITE_COST = 1e-3, 1e30
-_CONSENSUS_SCALE = 0.55
+POSTERIOR_SCALE = 0.55
 """Posteriors are too sharp at the weights that pick the best path; flatter ones pick better words."""
 
 
@@ -306,7 +306,7 @@ class Lattice:
             The likeliest word of each slot of the confusion network, with its posterior as its confidence.
         """
         words: list[Word] = []
-        for word, *_ in self.confusion_network(_CONSENSUS_SCALE):
+        for word, *_ in self.confusion_network(POSTERIOR_SCALE):
             if word.start is not None and word.end is not None:
                 start = max(word.start, words[-1].end or 0.0) if words else word.start  # slots may overlap in time
                 words.append(replace(word, start=start, end=max(start, word.end)))

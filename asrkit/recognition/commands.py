@@ -47,7 +47,7 @@ class Commands:
     def scores(self, adapted: Speech, noises: NoiseDetector) -> np.ndarray:
         """Return the table of log-likelihoods that the phrase and its background are both searched in."""
         acoustic = self.passes.acoustic
-        scores = np.vstack([np.zeros((0, acoustic.phones.state_count), np.float32), *acoustic.scores(adapted)])
+        scores = acoustic.score_table(adapted)
         power = noises.power[: round(len(scores) * acoustic.frame_seconds / noises.frame_seconds)]
         return favouring_silence(scores, 10 * np.log10(power), acoustic)
 
@@ -94,7 +94,8 @@ class Commands:
             for end in range(min(first + _PAUSES_IN_A_PHRASE + 1, len(cuts) - 1 - (first == 0)), first, -1):
                 if (part := recognise(slice(cuts[first], cuts[end]))).words:
                     break
-            parts, first = [*parts, part], end
+            parts.append(part)
+            first = end
         return parts if any(part.words for part in parts) else [whole]
 
     def _posterior_of_meaning(self, lattice: Lattice) -> float:

@@ -12,6 +12,7 @@ from asrkit.acoustic_model import Speech
 from asrkit.features.non_speech import NoiseDetector
 from asrkit.gmm.posteriors import Posteriors
 from asrkit.lattice import NO_WORD, Lattice
+from asrkit.lattice.lattice import POSTERIOR_SCALE
 from asrkit.recognition.passes import Passes
 from asrkit.scorers.protocol import BLOCK_FRAMES, StateScorer, score_blocks
 from asrkit.transcript import Word
@@ -21,7 +22,7 @@ CLEAR_GAIN, FAINT_GAIN, AMPLE_TOTAL = 400.0, 250.0, 600.0
 noise about 200. A faint gain is enough if it adds up to an ample total."""
 FUSED_GAIN, CLASSIFIER_GAIN = 100.0, 200.0
 """The same under a classifier, beside a GMM and alone. Speech gains about 1,000, and words heard in noise about 150."""
-DOUBTFUL_GAIN, _FLATTENING = 500.0, 0.55
+DOUBTFUL_GAIN = 500.0
 """The gain that doubtful words need. A note of music, or distant talk, gains about 300."""
 
 
@@ -33,7 +34,7 @@ def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech, is_doubtful: b
     acoustic, best = passes.acoustic, lattice.only_best()
     if (gmm := acoustic.unadapted_gmm) is None:
         arcs = lattice.best_arcs()
-        is_doubtful |= bool((lattice.confidences(arcs[lattice.words[arcs] != NO_WORD], _FLATTENING) < 0.5).all())
+        is_doubtful |= bool((lattice.confidences(arcs[lattice.words[arcs] != NO_WORD], POSTERIOR_SCALE) < 0.5).all())
         return _words_gain_little(passes, best, unadapted, DOUBTFUL_GAIN if is_doubtful else CLASSIFIER_GAIN)
     (best,) = passes.rescored([best], [unadapted], gmm)
     spoken = best.words != NO_WORD

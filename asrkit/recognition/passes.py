@@ -26,6 +26,7 @@ from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.selection import SelectiveScorer
 from asrkit.hmm.emissions import Emissions
 from asrkit.lattice import Lattice, Weights
+from asrkit.lattice.lattice import POSTERIOR_SCALE
 from asrkit.lattice.states import ArcPaths, align_arcs
 from asrkit.model import Model
 from asrkit.recognition.decoders import MANY_WORDS
@@ -38,8 +39,8 @@ _FIRST_BEAM, _FEWER_FIRST, _FIRST_SELECTION = 0.7, 5, 14.0
 """The first search has this share of the beam, this many times fewer tokens, and this beam for Gaussian selection."""
 _FIRST_SECONDS = 40.0
 """So much speech gives a transform that is good enough for the main search."""
-_LEAST_CONFIDENCE, _CONFIDENCE_SCALE = 0.7, 0.55
-"""A word is adapted to if it has this posterior when the lattice's costs are multiplied by that."""
+_LEAST_CONFIDENCE = 0.7
+"""A word is adapted to if it has this posterior."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class Passes:
             owners, times = paths.owners_and_frames()
             kept = ~np.isin(paths.states, self.acoustic.phones.silence_states)
             if least_confidence:
-                confident = lattice.confidences(lattice.best_arcs(), _CONFIDENCE_SCALE) >= least_confidence
+                confident = lattice.confidences(lattice.best_arcs(), POSTERIOR_SCALE) >= least_confidence
                 kept &= np.isin(owners, paths.of_arc[confident])
             frames.append(first + times[kept])
             states.append(paths.states[kept])

@@ -105,7 +105,7 @@ class LiveAudio:
         heard = max(0, first_frame - self.frames_in(WINDOW_FOR_A_MEAN if acoustic.normaliser else WINDOW))
         before = min(first_frame, scorer.context)
         speech = self.speech(heard)[0].part(slice(first_frame - heard - before, None))
-        return np.vstack([np.zeros((0, scorer.state_count), np.float32), *acoustic.scores(speech, scorer)])[before:]
+        return acoustic.score_table(speech, scorer)[before:]
 
     def remember(self, mean: MeanStatistics, speaker: AffineStatistics | None) -> None:
         """Carry what an utterance showed of the speaker over to the next one."""
