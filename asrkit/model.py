@@ -167,6 +167,7 @@ class Model:
             "Added words": self.added_words and some(self.added_words.words, "word"),
             "Unknown words": _GUESSING[type(self.pronouncer)],
             "Language model": f"order {lm.order}, {vocabulary:,} words, {len(lm.arc_words):,} n-grams",
+            "Rescoring": lm.residual and f"a neural model of the last {lm.residual.context} words",
             "Weights": f"language model {self.weights.language:g}, word penalty {self.weights.word_penalty:g}",
         }
         return {heading: fact for heading, fact in facts.items() if isinstance(fact, str)}

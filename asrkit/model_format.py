@@ -39,6 +39,7 @@ PARTS = Parts(
         "asrkit.exemplars": Part("asrkit.scorers.exemplars:Exemplars"),
         "asrkit.lexicon": Part("asrkit.lexicon.lexicon:Lexicon"),
         "asrkit.language-model": Part("asrkit.language.automaton:LanguageModel"),
+        "asrkit.residual-model": Part("asrkit.language.residual:ResidualModel"),
         "asrkit.g2p": Part("asrkit.language.g2p.joint_sequence:PronunciationModel"),
         "asrkit.spelling-table": Part("asrkit.language.g2p.spelling_table:SpellingTable"),
         "asrkit.weights": Part("asrkit.lattice.lattice:Weights"),

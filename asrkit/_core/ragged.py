@@ -32,8 +32,12 @@ def row_of_each(offsets: np.ndarray) -> np.ndarray:
 
 def gather_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each value in the given rows, return its row's position in `rows` and its index in the flat array."""
-    starts = offsets[rows]
-    gathered = offsets_of(offsets[rows + 1] - starts)
+    return gather_ranges(offsets[rows], offsets[rows + 1])
+
+
+def gather_ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each index in the given ranges, return the number of its range and the index itself."""
+    gathered = offsets_of(ends - starts)
     positions = row_of_each(gathered)
     return positions, np.arange(gathered[-1]) + (starts - gathered[:-1])[positions]
 
@@ -62,10 +66,8 @@ def join(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return all pairs of indices (i, j) with `left[i] == right[j]`, in order of i: a database's inner join."""
     order = np.argsort(right, kind="stable")
     ranked = right[order]
-    starts = ranked.searchsorted(left)
-    offsets = offsets_of(ranked.searchsorted(left, "right") - starts)
-    rows = row_of_each(offsets)
-    return rows, order[np.arange(offsets[-1]) + (starts - offsets[:-1])[rows]]
+    rows, places = gather_ranges(ranked.searchsorted(left), ranked.searchsorted(left, "right"))
+    return rows, order[places]
 
 
 def distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

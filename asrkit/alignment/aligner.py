@@ -19,6 +19,7 @@ import numpy as np
 
 from asrkit._core.parallel import parallel_map
 from asrkit.acoustic_model import AcousticModel, Speech
+from asrkit.adaptation.speaker import SpeakerAdapter
 from asrkit.alignment import anchors
 from asrkit.alignment.background import NormalisedScorer
 from asrkit.alignment.dictionary import Dictionary
@@ -45,6 +46,7 @@ UNADAPTED_GAP_COST, ADAPTED_GAP_COST = 13.0, 7.5
 """Before adaptation even the right words can fit badly, and dropping them is the worse mistake."""
 FOREIGN_GAP_COSTS, MISMATCHED_GAP_COSTS = (18.0, 10.0, 10.0), (25.0, 18.0, 14.0)
 """The costs in each pass for another language's phones, and for the second try. Both adapt once more."""
+_ADAPTING_SECONDS = 60.0
 _MUCH_LEFT_OVER = 0.1
 _FEWEST_TOKENS_TO_RETRY = 30
 """With dear gaps, a short text can be forced onto any speech."""
@@ -56,6 +58,9 @@ class _Task(NamedTuple):
     script: Script
     tokens: slice
     speech: Speech
+
+    def adapted(self, adapter: SpeakerAdapter) -> "_Task":
+        return self._replace(speech=self.speech.adapted(adapter))
 
 
 class _Found(NamedTuple):
@@ -153,17 +158,25 @@ class Aligner:
 
     def _in_passes(self, tasks: Sequence[_Task], gap_costs: Sequence[float]) -> list[_Found]:
         """Align one speaker's speech once for each cost, and adapt to the speaker between the passes."""
-        found = [self._align(task, self._first_scorer, gap_costs[0]) for task in tasks]
         if self.acoustic.adaptation is None or not tasks:
-            return found
-        adapter, features = self.acoustic.adaptation.adapter(), np.vstack([task.speech.features for task in tasks])
-        for cost in gap_costs[1:]:
-            states = np.concatenate([each.alignment.states for each in found])
-            evidence = Posteriors(np.arange(len(states)), states, np.ones(len(states), np.float32)).select(states >= 0)
-            adapter = adapter.updated(features, evidence)
-            adapted = (task._replace(speech=task.speech.adapted(adapter)) for task in tasks)
-            found = [self._align(task, self._final_scorer, cost) for task in adapted]
-        return found
+            return [self._align(task, self._first_scorer, gap_costs[0]) for task in tasks]
+        adapter, scorer = self.acoustic.adaptation.adapter(), self._first_scorer
+        for cost in gap_costs[:-1]:
+            adapter, scorer = self._adapted_to(tasks, adapter, scorer, cost), self._final_scorer
+        return [self._align(task.adapted(adapter), scorer, gap_costs[-1]) for task in tasks]
+
+    def _adapted_to(
+        self, tasks: Sequence[_Task], adapter: SpeakerAdapter, scorer: NormalisedScorer, gap_cost: float
+    ) -> SpeakerAdapter:
+        """Improve the adapter, from only as many of the tasks as a good transform needs."""
+        features, states = [], np.zeros(0, int)
+        for task in tasks:
+            features.append(task.speech.features)
+            states = np.append(states, self._align(task.adapted(adapter), scorer, gap_cost).alignment.states)
+            if np.count_nonzero(states >= 0) * self.acoustic.frame_seconds > _ADAPTING_SECONDS:
+                break
+        evidence = Posteriors(np.arange(len(states)), states, np.ones(len(states), np.float32)).select(states >= 0)
+        return adapter.updated(np.vstack(features), evidence)
 
     def _retried(self, tasks: Sequence[_Task], found: list[_Found]) -> list[_Found]:
         """Align again as for a badly matched model, if that is what the results suggest."""

@@ -141,8 +141,11 @@ def _best_path(
     nodes = search(beams=(_QUICK_BEAM,)).nodes
     excess = np.cumsum(np.append(0, -emissions.frames[np.arange(len(nodes)), hmm.states[nodes]] - _POOR_FIT * gap_cost))
     worst_stretch = (excess - np.minimum.accumulate(excess)).max()
-    if len(nodes) and not is_detour[nodes].any() and worst_stretch < SKIP_COST:
-        return nodes
+    if len(nodes) and not is_detour[nodes].any():
+        if worst_stretch < SKIP_COST:
+            return nodes
+        # A detour cannot make up a lag that is much more than this path loses where it fits worst.
+        beams = (min(_QUICK_BEAM + _SCALE * worst_stretch, beams[0]), *beams[1:])
     nodes = search(beams=beams).nodes
     if is_detour[nodes].any() and len(nodes) * len(hmm.states) < _CELLS_TO_SPARE:
         return search().nodes  # The beam may have dropped the right gap for words that happened to fit at first.

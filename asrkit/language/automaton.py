@@ -18,6 +18,7 @@ import numpy as np
 
 from asrkit._core.ragged import are_indices, are_offsets
 from asrkit.errors import require
+from asrkit.language.residual import ResidualModel
 from asrkit.text import Vocabulary
 
 END, START, UNKNOWN = 0, 1, 2
@@ -53,6 +54,8 @@ class LanguageModel:
     backoff_costs: np.ndarray
     order: int = 0
     """The n of an n-gram model, or 0 for a grammar."""
+    residual: ResidualModel | None = None
+    """A network that corrects the costs of dictation's lattices. The methods here give the n-grams' costs alone."""
 
     def __post_init__(self) -> None:
         histories, arcs = len(self.backoffs), len(self.arc_words)

@@ -448,7 +448,8 @@ class Recognizer:
             decoder, spellings = self._dictation = self._dictation or dictation_decoder(
                 self._engine, self.model, self._hotwords
             )
-            return replace(self._transcriber(decoder), spellings=spellings, digits=self.digits)
+            residual = self.model.language_model.residual
+            return replace(self._transcriber(decoder), spellings=spellings, digits=self.digits, residual=residual)
         plain = self._transcriber(self._grammar_decoder)
         verifier = Verifier.of(self.model, self._engine.decoder, self.threshold) if self.reject else None
         return replace(plain, commands=Commands(self.grammar, plain.passes, plain.calibration, verifier))

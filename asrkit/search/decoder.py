@@ -18,7 +18,7 @@ from asrkit.hmm.word_graph import PAUSE
 from asrkit.language.automaton import LanguageModel
 from asrkit.lattice import NO_WORD, Lattice, Weights
 from asrkit.lexicon import Entry, Lexicon
-from asrkit.search.acoustic_look_ahead import HIGHEST_LOOP
+from asrkit.search.acoustic_look_ahead import future_costs, state_successors
 from asrkit.search.building import build_network
 from asrkit.search.extension import arcs_of_words, join_models, join_networks
 from asrkit.search.look_ahead import RankedLanguageModel, rank_language_model
@@ -107,6 +107,8 @@ class Decoder:
     lexicon: Lexicon
     network: Network
     cross_word: CrossWordArcs
+    successors: np.ndarray
+    """Which tied states follow which, for the acoustic look-ahead."""
     language_model: RankedLanguageModel
     pronunciations: np.ndarray
     """For each rank, the number of its pronunciation in the lexicon. The last row is for PAUSE, as below."""
@@ -145,7 +147,7 @@ class Decoder:
         words = lexicon.word_of[order]
         ranked = rank_language_model(language_model, np.array(numbers)[words], network.spans)
         by_rank = np.append(order, PAUSE), np.append(words, NO_WORD), _lexical_costs(lexicon, order)
-        return cls(phones, lexicon, network, cross_word, ranked, *by_rank, extensible)
+        return cls(phones, lexicon, network, cross_word, state_successors(network), ranked, *by_rank, extensible)
 
     def extended(self, entries: Sequence[Entry], cost: float, language_model: LanguageModel | None = None) -> "Decoder":
         """Add pronunciations, in little more time than it takes to copy the decoder's arrays.
@@ -177,6 +179,7 @@ class Decoder:
             lexicon=self.lexicon.concatenated(more),
             network=network,
             cross_word=cross_word,
+            successors=state_successors(network),
             language_model=join_models(self.language_model, arcs, small.spans, network.spans),
             pronunciations=np.insert(self.pronunciations, -1, len(self.lexicon.probabilities) + order),
             words=np.insert(self.words, -1, numbers[words]),
@@ -212,7 +215,7 @@ class Decoder:
 
 DECODER_PARTS = (Decoder, Lexicon, Network, PhoneSet, RankedLanguageModel, CrossWordArcs, Tree)
 """The classes that a Decoder is made of, for whoever keeps one on disk."""
-CACHE_LAYOUT = 5
+CACHE_LAYOUT = 6
 """Part of the key of a Decoder on disk. Raise it whenever those classes change their fields or their meaning."""
 
 
@@ -253,7 +256,6 @@ class Search:
             decoder.network,
             decoder.language_model,
             decoder.lexical_costs,
-            loops=np.minimum(loops, HIGHEST_LOOP),
             loop_costs=-np.log(loops),
             exit_costs=-np.log1p(-loops),
             acoustic_scale=1 / weights.language,
@@ -286,11 +288,13 @@ class Search:
         states = self.decoder.phones.state_count
         require(np.shape(scores)[1:] == (states,), f"The log-likelihoods must have the shape (frames, {states}).")
         scores = plain(scores, np.float32)
+        require(scores.max(initial=0) < np.inf, "The log-likelihoods must not contain NaN or plus infinity.")
         if scores.min(initial=0) < _LOWEST_SCORE:
             scores = np.maximum(scores, np.float32(_LOWEST_SCORE))
-        best, done = scores.max(axis=1), 0
-        require(np.isfinite(best).all(), "The log-likelihoods must not contain NaN or plus infinity.")
-        while (done := done + advance(self._graph, self._work, scores[done:], best[done:], False)) < len(scores):
+        graph, done = self._graph, 0
+        costs = graph.loop_costs, graph.exit_costs, np.float32(graph.acoustic_scale)
+        futures = future_costs(self.decoder.successors, scores, *costs)
+        while (done := done + advance(graph, self._work, scores[done:], futures[done:], False)) < len(scores):
             self._work = self._work.with_larger_tables()
 
     def lattice(self) -> Lattice:
@@ -302,7 +306,7 @@ class Search:
             If no path can end here, it holds the words of the best token so far, and is not `complete`.
         """
         latest, first_link = self._latest_boundary(), self._work.status[0]["links"]
-        while not advance(self._graph, self._work, np.zeros((0, 0), np.float32), np.zeros(0, np.float32), True):
+        while not advance(self._graph, self._work, *np.zeros((2, 0, 0), np.float32), True):
             self._work = self._work.with_larger_tables()
         new = self._work.links[first_link : self._work.status[0]["links"]]
         ends = new["target"][new["rank"] == BOUNDARY]

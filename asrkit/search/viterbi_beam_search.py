@@ -31,7 +31,8 @@ best one plus a margin, the *beam*. That makes the search fast, at the risk of l
 in the end. *Histogram pruning* narrows the beam when too many tokens lie within it, and widens it when too few do.
 *Language-model look-ahead* lets tokens be compared fairly before they reach a word end: for pruning only, each
 token's cost is raised by that of the likeliest word that it can still become (`look_ahead.py`). *Acoustic
-look-ahead* likewise adds how badly its state fits the next few frames (`acoustic_look_ahead.py`).
+look-ahead* likewise adds how badly the frames to come would fit after its state (`acoustic_look_ahead.py`). Where
+those frames are known, a narrower beam is enough.
 
 **Back-pointers.** Tokens do not remember their states. Each points to an entry in a table of back-pointers
 (`workspace.py`), which gains an entry whenever a token passes a word end or the boundary between two words.
@@ -50,7 +51,6 @@ import numpy as np
 from asrkit._core.jit import kernel, step
 from asrkit._core.prefetch import prefetch
 from asrkit.hmm.word_graph import PAUSE
-from asrkit.search.acoustic_look_ahead import expected_losses
 from asrkit.search.look_ahead import look_ahead_cost, word_cost_and_history
 from asrkit.search.network import AFTER_PAUSE, BEFORE_PAUSE, BEFORE_WORD, WORD_END
 from asrkit.search.workspace import (
@@ -70,6 +70,7 @@ from asrkit.search.workspace import (
 
 _MAX_BEAM_FACTOR = 3.0  # with too few tokens, the beam may grow to this many times its usual width
 _MAX_BEAM_GROWTH = 0.5  # the most that is added to the beam from one frame to the next
+_FAR_AHEAD, _NARROWING, _FEWER = 8, 0.12, 0.5  # with this many frames of look-ahead, both limits fall by these shares
 _ALL_WORDS = np.uint32(0)  # the span of a token that may still become any word
 
 
@@ -92,12 +93,12 @@ class _Group(NamedTuple):
 
 
 @kernel
-def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, best_scores: np.ndarray, ending: bool) -> int:
+def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, futures: np.ndarray, ending: bool) -> int:
     """Run the search through (frames, states) log-likelihoods, and return the number of frames used.
 
     That is fewer than were given if the back-pointer table is nearly full. The caller then enlarges it and calls
     again. With `ending`, no frame is used: each path that may end here gets its last back-pointer, and the result
-    is 1, or 0 if the table was too full. `best_scores` has the largest score of each frame.
+    is 1, or 0 if the table was too full. `futures` is the acoustic look-ahead of the same frames.
     """
     status = work.status[0]
     for t in range(1 if ending else len(scores)):
@@ -107,7 +108,8 @@ def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, best_scores
         tokens = work.tokens[status.frame & 1][: groups[status.groups - 1].end if status.groups else np.uint32(0)]
 
         # 1. Choose the beam, and let the tokens at word ends take their words.
-        best_token = _choose_beam(graph, work, tokens)
+        # The tokens from an earlier block have no acoustic look-ahead.
+        best_token = _choose_beam(graph, work, tokens, len(scores) - 1 - t if t else 0)
         _end_words(graph, work, tokens, groups)
         if ending:
             _end_paths(graph, work, tokens, groups)
@@ -116,11 +118,11 @@ def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, best_scores
         # 2. Work out what it costs to stay in or to enter each HMM state in this frame. Leaving a state costs the
         # same whichever state comes next, so it is charged early, on entering. Subtracting the best cost keeps
         # float32 precise enough.
-        row, scale, shift = scores[t], np.float32(graph.acoustic_scale), np.float32(status.best)
+        row, future, scale, shift = scores[t], futures[t], np.float32(graph.acoustic_scale), np.float32(status.best)
         for s in range(len(row)):
             work.stay_costs[s] = scale * (graph.loop_costs[s] - row[s]) - shift
             work.entry_costs[s] = scale * (graph.exit_costs[s] - row[s]) - shift
-        expected_losses(scores, best_scores, t, graph.loops, scale, work.future_costs)
+            work.future_costs[s] = future[s]
 
         # 3. Pass the tokens on. The best token's self-loop gives a first threshold, so pruning starts at once.
         bound = np.float32(1e30)
@@ -135,7 +137,7 @@ def advance(graph: SearchGraph, work: Workspace, scores: np.ndarray, best_scores
 
 
 @step
-def _choose_beam(graph: SearchGraph, work: Workspace, tokens: np.ndarray) -> int:
+def _choose_beam(graph: SearchGraph, work: Workspace, tokens: np.ndarray, frames_ahead: int) -> int:
     """Set this frame's beam by histogram pruning, and return the index of the best token.
 
     Tokens are counted in bins by how much more they cost than the best. Adding up the bins from the cheapest finds
@@ -151,9 +153,11 @@ def _choose_beam(graph: SearchGraph, work: Workspace, tokens: np.ndarray) -> int
         if excess <= 1e-3:
             best_token = i
     token_count, beam = 0, 0.0
+    foresight = min(frames_ahead / _FAR_AHEAD, 1.0)
+    usual, fewest = graph.beam * (1 - _NARROWING * foresight), graph.fewest_tokens * (1 - _FEWER * foresight)
     for b in range(HISTOGRAM_BINS):
         token_count, beam = token_count + work.histogram[b], beam + bin_width
-        if token_count >= graph.most_tokens or (token_count >= graph.fewest_tokens and beam >= graph.beam):
+        if token_count >= graph.most_tokens or (token_count >= fewest and beam >= usual):
             break
     status.beam = min(beam, status.beam + _MAX_BEAM_GROWTH)
     return best_token

@@ -56,8 +56,6 @@ class SearchGraph(NamedTuple):
     language_model: RankedLanguageModel
     lexical_costs: np.ndarray
     """Of shape (ranks + 1, 5). The last row, which PAUSE indexes, is zero."""
-    loops: np.ndarray
-    """For each tied state, the probability of its self-loop as the acoustic look-ahead takes it."""
     loop_costs: np.ndarray
     exit_costs: np.ndarray
     """For each tied state, the cost of leaving it. `loop_costs` are those of staying."""

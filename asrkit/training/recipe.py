@@ -43,8 +43,6 @@ AMPLE_HOURS = 2
 SHARP_WEIGHTS = Weights(language=18.0)
 """Where tuning starts after SAT on ample speech, whose scores lie further apart. Minutes of held-out speech move the
 weights only part of the way, and too low a weight also narrows the search."""
-SHARP_BEAM = 12.0
-"""Such a model would lose some best paths to the usual beam."""
 
 
 @dataclass(frozen=True)
@@ -198,12 +196,7 @@ def _with_normaliser(model: Model, shards: Sequence[Shard]) -> Model:
 def _tuned(model: Model, speech: TrainingSpeech, prepared: PreparedCorpus) -> Model:
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
     if model.acoustic.adaptation and prepared.seconds > AMPLE_HOURS * 3600:
-        tuned = _with_tuned_weights(replace(model, weights=SHARP_WEIGHTS), prepared)
-        return tuned.with_acoustic(beam=SHARP_BEAM)
-    return _with_tuned_weights(model, prepared)
-
-
-def _with_tuned_weights(model: Model, prepared: PreparedCorpus) -> Model:
+        model = replace(model, weights=SHARP_WEIGHTS)
     if not (held_out := prepared.held_out):
         log.info("Keeping the usual LM weight: there is too little speech to hold some out")
         return model

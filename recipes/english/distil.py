@@ -1,11 +1,13 @@
 """Knowledge distillation (Hinton and others, 2015): the student learns to give the teacher's answers.
 
-The loss is the squared error of the teacher's directions, plus the cross-entropy to its states. Matrices are trained
-by Muon (Jordan and others, 2024) and the rest by AdamW. The learning rate follows the clock.
+The loss is the squared error of the teacher's directions, plus the cross-entropy to its states. A second stage adds
+lattice-free MMI, as in `asrkit.estimators.lfmmi`. Matrices are trained by Muon (Jordan and others, 2024) and the rest
+by AdamW. In each stage the learning rate follows the clock.
 """
 
 import logging
 import time
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,11 +17,23 @@ from student import OUTER, Block, Student
 from teacher import DIRECTIONS, HAS_BFLOAT16, STATES
 from torch import nn
 
-RATE_OF_LEARNING, WEIGHT_DECAY, WARM_UP_STEPS, DECAYING_SHARE = 0.004, 0.05, 40, 0.75
-STATES_WEIGHTS = 0.3, 1.0
-"""At the start and at the end. The directions teach fastest, but it is the states that are searched."""
+from asrkit.estimators.lfmmi import BATCH_CHUNKS, SequenceLoss, StateBigram
+
+WEIGHT_DECAY, WARM_UP_STEPS, DECAYING_SHARE = 0.05, 40, 0.75
 STEPS_A_CHECKPOINT = 100
 NEWTON_SCHULZ = (3.7418, -5.5913, 2.3037), (2.8769, -3.1427, 1.2046), (2.8366, -3.0525, 1.2012)
+
+
+class Stage(NamedTuple):
+    name: str
+    rate: float
+    """The highest learning rate."""
+    entropy_weights: tuple[float, float]
+    """At the start and at the end. The directions teach fastest, but it is the states that are searched."""
+    sequence_weight: float
+
+
+FRAMES, SEQUENCES = Stage("frames", 0.004, (0.3, 1.0), 0), Stage("sequences", 0.0015, (0.5, 0.5), 4)
 
 
 class Loss(nn.Module):
@@ -31,15 +45,26 @@ class Loss(nn.Module):
 
     def forward(self, hidden, spoken, values, likeliest, shares):
         squares = (self.directions(hidden).float() - values).square().mean(2) * spoken
-        scores = self.states(every_other(hidden)).float()
+        scores = self.states(hidden).float()
         wanted = (torch.arange(STATES) == likeliest[..., None]) * shares[..., None]
         entropies = scores.logsumexp(2) * shares.sum(2) - (scores * sum(wanted.unbind(2))).sum(2)
-        return squares.mean(), entropies.mean()
+        return squares.mean(), entropies.mean(), scores
 
 
-def every_other(rows):
-    """The states are so many that they are scored on half of the frames: the even ones or the odd ones of each row."""
-    return torch.cat([rows[: ROWS // 2, ::2], rows[ROWS // 2 :, 1::2]])
+class Sequences:
+    """Gives a loss whose gradient is that of lattice-free MMI."""
+
+    def __init__(self, lessons):
+        bigram = StateBigram.of(lessons.likeliest[: len(lessons.contexts), 0].long().numpy(), STATES)
+        self.loss, self.log_priors = SequenceLoss(bigram, lessons.phones.tree.phone_of_states), lessons.log_priors()
+
+    def __call__(self, scores, states, shares):
+        """A frame with no transcript takes the teacher's likeliest state. The rows are cut again into chunks."""
+        path = states[..., 0].where(shares[..., 0] > 0, states[..., 1]).view(BATCH_CHUNKS, -1).T
+        chunks = scores.view(BATCH_CHUNKS, -1, STATES).transpose(0, 1)
+        likelihoods = np.subtract(chunks.detach().numpy(), np.float32(self.log_priors), order="C")
+        gradient = torch.from_numpy(self.loss.gradient(path.numpy(), likelihoods.reshape(-1, STATES)))
+        return (chunks * gradient.view(chunks.shape)).sum() / path.numel()
 
 
 def orthogonalised(matrix):
@@ -64,12 +89,18 @@ def muon_step(matrices, momenta, rate):
         matrix.mul_(1 - rate * WEIGHT_DECAY).sub_(step, alpha=0.2 * rate * max(matrix.shape) ** 0.5)
 
 
-def distilled(hearings, lessons, minutes, checkpoint):
-    """Train for that long in all, going on from any checkpoint. Return the student and its layer for the states."""
+def untrained(lessons):
+    """The student and its output layers."""
     torch.manual_seed(0)
+    both = nn.ModuleList([Student(), Loss()])
+    both[1].states.bias.data[:] = torch.from_numpy(lessons.log_priors())
+    return both
+
+
+def train(both, hearings, lessons, stage, minutes, checkpoint):
+    """Train the student and its output layers in place, for that long in all, going on from any checkpoint."""
     torch.set_flush_denormal(True)
-    student, loss = both = nn.ModuleList([Student(), Loss()])
-    loss.states.bias.data[:] = torch.from_numpy(lessons.log_priors())
+    student, loss = both
     matrices = [each.weight for each in student.modules() if isinstance(each, nn.Linear)]
     others = [each for each in both.parameters() if all(each is not matrix for matrix in matrices)]
     adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
@@ -82,18 +113,21 @@ def distilled(hearings, lessons, minutes, checkpoint):
         if isinstance(module, Block | Loss):
             module.compile(dynamic=False)
     values, likeliest, shares = lessons.values, lessons.likeliest, lessons.shares
-    pause, recent = likeliest[shares[:, 0] > 0, 0].long().bincount().argmax(), []
+    pause, recent, sequences = likeliest[shares[:, 0] > 0, 0].long().bincount().argmax(), [], Sequences(lessons)
     while seconds < 60 * minutes:
         began, (inputs, frames) = time.perf_counter(), hearings.batch()
-        scored = every_other(frames)[..., None]
-        states = likeliest[scored[..., 0]].long().where(scored >= 0, pause)
-        weights = shares[scored[..., 0]].float().where(scored >= 0, (scored == PAUSE) / shares.shape[1])
+        spoken = frames >= 0
+        states = likeliest[frames].long().where(spoken[..., None], pause)
+        weights = shares[frames].float().where(spoken[..., None], (frames == PAUSE)[..., None] / shares.shape[1])
         with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
-            squares, entropy = loss(student(inputs), frames >= 0, values[frames], states, weights)
+            squares, entropy, scores = loss(student(inputs), spoken, values[frames], states, weights)
         both.zero_grad()
         steps, left = steps + 1, 1 - seconds / (60 * minutes)
-        (squares + float(np.interp(1 - left, (0, 1), STATES_WEIGHTS)) * entropy).backward()
-        rate = adam.param_groups[0]["lr"] = RATE_OF_LEARNING * min(steps / WARM_UP_STEPS, 1, left / DECAYING_SHARE)
+        total = squares + float(np.interp(1 - left, (0, 1), stage.entropy_weights)) * entropy
+        if stage.sequence_weight:
+            total = total + stage.sequence_weight * sequences(scores, states, weights)
+        total.backward()
+        rate = adam.param_groups[0]["lr"] = stage.rate * min(steps / WARM_UP_STEPS, 1, left / DECAYING_SHARE)
         adam.step()
         muon_step(matrices, momenta, rate)
         seconds += time.perf_counter() - began
@@ -104,4 +138,3 @@ def distilled(hearings, lessons, minutes, checkpoint):
             hours = steps * ROWS * ROW_FRAMES * FRAME / RATE / 3600
             message = "%.1f minutes, %.1f hours heard: squared error %.3f, cross-entropy %.3f"
             logging.info(message, seconds / 60, hours, *np.mean(recent[-STEPS_A_CHECKPOINT:], axis=0))
-    return student, loss.states

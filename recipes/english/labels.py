@@ -54,8 +54,11 @@ def confirmed_states(words, states, verdicts):
 
 
 def model_labelled(clips, model, whisper_folder):
-    """For each clip, the state of each frame, or UNCONFIRMED."""
-    decoder, whisper = build_decoder(model, model.language_model), whisper_of(whisper_folder)
+    """For each clip, the state of each frame, or UNCONFIRMED. With no Whisper, which is slow, all words are kept."""
+    decoder = build_decoder(model, model.language_model)
+    if whisper_folder is None:
+        return [np.concatenate(best_path(clip.load(RATE), model, decoder)[1]).astype(np.int16) for clip in clips]
+    whisper = whisper_of(whisper_folder)
     gap, labels, all_verdicts = np.zeros(int(GAP_SECONDS * RATE), np.float32), [], []
     for window in windows(clips):
         paths = [best_path(samples, model, decoder) for samples in window]

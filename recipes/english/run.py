@@ -2,13 +2,13 @@
 
 usage: run.py --books CORPUS... --an4 FOLDER --common-voice FOLDER --tune CORPUS --rooms FOLDER --noise FOLDER
               --music FOLDER --whisper FOLDER --words FOLDER --gmm MODEL --work WORK -o FOLDER
-              [--labelled N] [--minutes N]
+              [--confirmed N] [--minutes FRAMES SEQUENCES]
 
 The books are parts of LibriSpeech's training sets, and --tune is its dev-clean. The Common Voice folder has train.tsv,
 dev.tsv, and untranscribed.txt with the path of a clip on each line. The rooms are the Aachen impulse responses, and
 the noise is Speech Commands' _background_noise_. The music is Ogg files with no singing, such as those of Debian's
 singularity-music and hyperrogue-music. --whisper is whisper-tiny, converted for faster-whisper.
-words.py and gmm.py make the other two inputs.
+words.py and residual.py make --words, and gmm.py makes --gmm.
 
 Each step is kept in WORK, so the same command goes on after a stop. It needs PyTorch, 60 GB of disk and 8 GB of memory.
 """
@@ -33,7 +33,9 @@ from export import write_onnx
 from hearing import Hearings
 
 import asrkit
+from asrkit._core.storage import load_record
 from asrkit.corpus import read_inputs
+from asrkit.model_format import PARTS
 from asrkit.ready import save_variant
 
 ENCODERS = {"english": "openai/whisper-base", "english-fast": "openai/whisper-tiny"}
@@ -56,7 +58,8 @@ class Recipe:
     def gmm(self):
         model, words = asrkit.Model.load(self.given.gmm).for_alignment, self.given.words
         model = model.with_acoustic(scorer=model.gmm).with_lexicon(asrkit.read_lexicon(words / "lexicon.txt"))
-        return replace(model, language_model=asrkit.read_arpa(words / "english.arpa.gz"))
+        trigram, residual = asrkit.read_arpa(words / "english.arpa.gz"), load_record(words / "residual", PARTS)
+        return replace(model, language_model=replace(trigram, residual=residual))
 
     @cached_property
     def aligned(self):
@@ -90,14 +93,12 @@ class Recipe:
         return self.kept("lessons", teach)
 
     def labels(self):
-        """The model-labelled states of the first untranscribed clips, which are kept a part at a time."""
+        """The model-labelled states of the untranscribed clips, which are kept a part at a time."""
         english = self.model("english").with_acoustic(front_end=self.encoder("english"))
-        clips = self.untranscribed[: self.given.labelled]
-        for first in range(0, len(clips), LABELLED_TOGETHER):
-            label = partial(
-                labels.model_labelled, clips[first : first + LABELLED_TOGETHER], english, self.given.whisper
-            )
-            yield from self.kept(f"labels-{first}", label)
+        for first in range(0, len(self.untranscribed), LABELLED_TOGETHER):
+            clips = self.untranscribed[first : first + LABELLED_TOGETHER]
+            whisper = self.given.whisper if first < self.given.confirmed else None
+            yield from self.kept(f"labels-{first}", partial(labels.model_labelled, clips, english, whisper))
 
     def encoded(self, name, encoder, utterances):
         return heads.encoded(self.gmm, self.lessons.phones, encoder, utterances, self.work / name)
@@ -114,7 +115,10 @@ class Recipe:
         lessons, rng = self.lessons, np.random.default_rng()  # A run that goes on must not repeat its batches.
         lessons.add_labels(len(self.aligned), self.labels())
         hearings = Hearings(lessons.utterances, lessons.offsets, lessons.contexts, self.channels, rng)
-        return distil.distilled(hearings, lessons, self.given.minutes, self.work / "student.pt")
+        both = distil.untrained(lessons)
+        for stage, minutes in zip((distil.FRAMES, distil.SEQUENCES), self.given.minutes, strict=True):
+            distil.train(both, hearings, lessons, stage, minutes, self.work / f"student-{stage.name}.pt")
+        return both[0], both[1].states
 
     def on_student(self, student, layer):
         write_onnx(student, path := self.work / "student.onnx")
@@ -142,8 +146,8 @@ def parse(arguments=None):
     for name in ("an4", "common-voice", "tune", "rooms", "noise", "music", "whisper", "words", "gmm", "work"):
         parser.add_argument(f"--{name}", type=Path, required=True)
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--labelled", type=int, help="how many of the untranscribed clips to label; by default all")
-    parser.add_argument("--minutes", type=float, default=480, help="for which the student is trained")
+    parser.add_argument("--confirmed", type=int, default=10**6, help="how many clips Whisper checks; by default all")
+    parser.add_argument("--minutes", type=float, nargs=2, default=[480, 120], help="of the student's two stages")
     return parser.parse_args(arguments)
 
 

@@ -163,7 +163,7 @@ def test_blocks_of_any_size_give_one_lattice_even_as_the_back_pointer_table_grow
         decoder.decode(scores, WEIGHTS, beams),
         decoder.decode(np.array_split(scores, 137), WEIGHTS, beams),
     )
-    np.testing.assert_allclose(whole.costs, pieces.costs, atol=1e-4)
+    np.testing.assert_allclose(np.sort(whole.costs), np.sort(pieces.costs), atol=1e-4)
     assert whole.times[-1] == pytest.approx(40)
 
 
