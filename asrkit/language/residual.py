@@ -24,7 +24,7 @@ ENDING_LETTERS = 3
 
 
 def ending_row(word: str, words: int, rows: int) -> int:
-    """Return the row that a rare word shares with others that end alike, since its ending tells of its part of speech."""
+    """Return the row that a rare word shares with others that end alike, since endings show the part of speech."""
     return words + crc32(word[-ENDING_LETTERS:].encode()) % (rows - words)
 
 

@@ -11,6 +11,7 @@ from asrkit._core.ragged import are_indices
 from asrkit.errors import require
 from asrkit.hmm.word_graph import PAUSE
 from asrkit.language.automaton import LanguageModel
+from asrkit.language.residual import ResidualModel
 from asrkit.lattice import confusion, paths, rescoring
 from asrkit.lattice.paths import NO_WORD
 from asrkit.transcript import Word
@@ -333,7 +334,7 @@ class Lattice:
         Parameters
         ----------
         language_model : LanguageModel
-            An n-gram model or a compiled grammar.
+            An n-gram model, with or without a `residual` network, or a compiled grammar.
 
         Returns
         -------
@@ -342,7 +343,25 @@ class Lattice:
         """
         arcs, nodes, sources, targets, costs = rescoring.expand(self.graph, self.vocabulary, language_model)
         expanded = self._with_arcs(arcs, times=self.times[nodes], sources=sources, targets=targets, language=costs)
-        return expanded.pruned(_ANY_FINITE_COST)  # a grammar leaves dead ends
+        expanded = expanded.pruned(_ANY_FINITE_COST)  # a grammar leaves dead ends
+        return expanded.corrected(language_model.residual) if language_model.residual else expanded
+
+    def corrected(self, residual: ResidualModel) -> "Lattice":
+        """Add the corrections of a neural language model to the language costs. Dictation has already done this.
+
+        Parameters
+        ----------
+        residual : ResidualModel
+            That of the language model which gave the costs.
+
+        Returns
+        -------
+        Lattice
+        """
+        expansion = rescoring.expand_residual(self.graph, self.vocabulary, residual, self.complete)
+        arcs, nodes, sources, targets, added = expansion
+        costs = self.language[arcs] + added
+        return self._with_arcs(arcs, times=self.times[nodes], sources=sources, targets=targets, language=costs)
 
     def oracle_errors(self, reference: str) -> int:
         """Count the word errors of the path closest to the truth, which is the best that rescoring could do.

@@ -2,11 +2,12 @@
 
 A word's new cost depends on the words before it, which differ among the paths into a node. So each node is split
 into one copy for each history that reaches it. This is the composition of the lattice with the model's automaton.
-A neural model looks too far back for that, so there each node takes the words of the best path into it.
+A neural model looks too far back for that. There the paths that end in the same few words share a copy, which takes
+the earlier words of the best of them.
 
 Sources: M. Mohri, F. Pereira and M. Riley, "Weighted finite-state transducers in speech recognition", Computer
-Speech and Language 16(1), 2002. M. Auli and others, "Joint language and translation modeling with recurrent neural
-networks", EMNLP 2013.
+Speech and Language 16(1), 2002. X. Liu and others, "Efficient lattice rescoring using recurrent neural network
+language models", ICASSP 2014.
 """
 
 from collections.abc import Sequence
@@ -15,11 +16,14 @@ from math import inf
 
 import numpy as np
 
-from asrkit._core.ragged import offsets_by_row
+from asrkit._core.ragged import offsets_by_row, row_of_each
 from asrkit.errors import AsrkitError
 from asrkit.language.automaton import END, START, UNKNOWN, LanguageModel
 from asrkit.language.residual import ResidualModel
-from asrkit.lattice.paths import NO_WORD, Graph, costs_from_start
+from asrkit.lattice.paths import NO_WORD, Graph
+
+TOLD_APART, MOST_COPIES = 3, 8
+"""For a neural model, a node gets a copy for each of its likeliest histories of three words. The rest share the last."""
 
 
 def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tuple[np.ndarray, ...]:
@@ -64,16 +68,39 @@ def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tup
     )
 
 
-def residual_costs(graph: Graph, vocabulary: Sequence[str], model: ResidualModel, complete: bool) -> np.ndarray:
-    """Return what a residual model adds to the cost of each arc. In a `complete` lattice, the sentence ends too."""
+def expand_residual(
+    graph: Graph, vocabulary: Sequence[str], model: ResidualModel, complete: bool
+) -> tuple[np.ndarray, ...]:
+    """Return the same as `expand`, but with the costs that a residual model adds. A `complete` sentence ends too."""
     words, places = np.unique(graph.words, return_inverse=True)
     rows = np.array([NO_WORD if word == NO_WORD else model.row(vocabulary[word]) for word in words.tolist()])[places]
-    order = np.lexsort((costs_from_start(graph)[graph.sources] + graph.costs, graph.targets))
-    best = order[graph.targets[order].searchsorted(np.arange(1, graph.node_count))]
-    contexts = [(START,) * model.context]
-    for source, row in zip(graph.sources[best].tolist(), rows[best].tolist(), strict=True):
-        contexts.append(contexts[source] if row == NO_WORD else (row, *contexts[source][:-1]))
+    arcs, nodes, sources, targets, contexts = _split_by_context(graph._replace(words=rows), (START,) * model.context)
     if complete:
         rows[(graph.targets == graph.node_count - 1) & (rows == NO_WORD)] = END
-    predictions = model.predictions(np.array(contexts))
-    return np.where(rows == NO_WORD, 0, model.costs(predictions[graph.sources], rows))
+    costs = model.costs(model.predictions(contexts)[sources], rows[arcs])
+    return arcs, nodes, sources, targets, np.where(rows[arcs] == NO_WORD, 0, costs)
+
+
+def _split_by_context(graph: Graph, start: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """The last result is the context of each new node, with the latest word first."""
+    entering: list[list[tuple[int, int, int, float]]] = [[] for _ in range(graph.node_count)]
+    for arc, (source, target, word, cost) in enumerate(zip(*(each.tolist() for each in graph[1:]), strict=True)):
+        entering[target].append((arc, source, word, cost))
+    firsts, totals, contexts, rows = [0, 1], [0.0], [start], []
+    for node in range(1, graph.node_count):
+        paths = [
+            (totals[copy] + cost, arc, copy, word)
+            for arc, source, word, cost in entering[node]
+            for copy in range(firsts[source], firsts[source + 1])
+        ]
+        copies: dict[tuple[int, ...], int] = {}
+        for total, arc, source, word in sorted(paths):
+            context = contexts[source] if word == NO_WORD else (word, *contexts[source][:-1])
+            if context[:TOLD_APART] not in copies and len(copies) < (MOST_COPIES if node + 1 < len(entering) else 1):
+                copies[context[:TOLD_APART]] = len(contexts)
+                totals.append(total)
+                contexts.append(context)
+            rows.append((arc, source, copies.get(context[:TOLD_APART], len(contexts) - 1)))
+        firsts.append(len(contexts))
+    arcs, sources, targets = np.array(rows).T
+    return arcs, row_of_each(np.array(firsts)), sources, targets, np.array(contexts)

@@ -1,6 +1,8 @@
 """Recognising with a grammar: its closest phrase, what that means, and whether it was really said."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from math import exp
 
@@ -59,44 +61,39 @@ class Commands:
         Each result is a phrase, a rejection, or empty for noise. Give the verifier's `background` lattice of the speech
         if it is at hand.
         """
-        verifier = self.verifier
-        assert verifier is not None
-        acoustic, scorer = self.passes.acoustic, GivenScores(self.passes.acoustic.phones.state_count)
-        scores = Speech(self.scores(adapted, noises))
-
-        def recognise(frames: slice, background: Lattice | None = None) -> Transcript:
-            part, start = scores.part(frames), frames.start * acoustic.frame_seconds
-            lattice, background = self.passes.search(part, scorer), background or verifier.passes.search(part, scorer)
-
-            def is_speech(passes: Passes, found: Lattice) -> bool:
-                is_heard = without_noises(found.shifted(start).best_path(), noises)
-                is_doubtful = [*map(fold, lattice.best_words())] != [*map(fold, background.best_words())]
-                return bool(is_heard) and not is_noise(passes, found, unadapted.part(frames), is_doubtful)
-
-            result, confidence = self.closest(lattice), 0.0
-            if result.words and is_speech(self.passes, lattice):
-                result = _discounted(result, verifier.confidences(lattice, self.passes, background, part.features))
-                if (confidence := result.confidence or 0.0) >= verifier.threshold:
-                    return result.shifted(start)
-            result = Transcript("", (), end=result.end, lattice=lattice)
-            if is_speech(verifier.passes, background):
-                result = replace(result, rejected=True, heard=" ".join(background.best_words()), confidence=confidence)
-            return result.shifted(start)
-
-        background = background or verifier.passes.search(scores, scorer)
+        assert self.verifier is not None
+        scores, passes = Speech(self.scores(adapted, noises)), self.verifier.passes
+        background = background or passes.search(scores, GivenScores(passes.acoustic.phones.state_count))
+        recognise = partial(self._one_phrase, self.verifier, scores, unadapted, noises)
         whole = recognise(slice(0, None), background)
         if whole.words or len(cuts := self._long_pauses(background)) == 2:
             return [whole]
-        parts: list[Transcript] = []
-        first = 0
-        while first < len(cuts) - 1:
-            # The longest stretch is tried first, since a phrase may have pauses inside.
-            for end in range(min(first + _PAUSES_IN_A_PHRASE + 1, len(cuts) - 1 - (first == 0)), first, -1):
-                if (part := recognise(slice(cuts[first], cuts[end]))).words:
-                    break
-            parts.append(part)
-            first = end
+        parts = list(_series(recognise, cuts))
         return parts if any(part.words for part in parts) else [whole]
+
+    def _one_phrase(
+        self, verifier: Verifier, scores: Speech, unadapted: Speech, noises: NoiseDetector, frames: slice,
+        background: Lattice | None = None,
+    ) -> Transcript:  # fmt: skip
+        """Recognise some of the frames as one phrase, and verify it."""
+        acoustic, part = self.passes.acoustic, scores.part(frames)
+        scorer, start = GivenScores(acoustic.phones.state_count), frames.start * acoustic.frame_seconds
+        lattice, background = self.passes.search(part, scorer), background or verifier.passes.search(part, scorer)
+        is_doubtful = [*map(fold, lattice.best_words())] != [*map(fold, background.best_words())]
+
+        def is_speech(passes: Passes, found: Lattice) -> bool:
+            is_heard = without_noises(found.shifted(start).best_path(), noises)
+            return bool(is_heard) and not is_noise(passes, found, unadapted.part(frames), is_doubtful)
+
+        result, confidence = self.closest(lattice), 0.0
+        if result.words and is_speech(self.passes, lattice):
+            result = _discounted(result, verifier.confidences(lattice, self.passes, background, part.features))
+            if (confidence := result.confidence or 0.0) >= verifier.threshold:
+                return result.shifted(start)
+        result = Transcript("", (), end=result.end, lattice=lattice)
+        if is_speech(verifier.passes, background):
+            result = replace(result, rejected=True, heard=" ".join(background.best_words()), confidence=confidence)
+        return result.shifted(start)
 
     def _posterior_of_meaning(self, lattice: Lattice) -> float:
         """Count the rivals for the best phrase if they sound the same, or have tags and mean the same."""
@@ -117,6 +114,17 @@ class Commands:
         words, step = background.best_path(), self.passes.acoustic.frame_seconds
         gaps = ((before.end or 0, after.start or 0) for before, after in pairwise(words))
         return [0, *(round((start + end) / 2 / step) for start, end in gaps if end - start >= LONG_PAUSE_SECONDS), None]
+
+
+def _series(recognise: Callable[[slice], Transcript], cuts: Sequence[int | None]) -> Iterator[Transcript]:
+    """Yield a result for each stretch between cuts. Longer ones are tried first, since a phrase may hold pauses."""
+    first = 0
+    while first < len(cuts) - 1:
+        for end in range(min(first + _PAUSES_IN_A_PHRASE + 1, len(cuts) - 1 - (first == 0)), first, -1):
+            if (part := recognise(slice(cuts[first], cuts[end]))).words:
+                break
+        yield part
+        first = end
 
 
 def _discounted(phrase: Transcript, factors: np.ndarray) -> Transcript:

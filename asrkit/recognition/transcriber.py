@@ -12,7 +12,6 @@ from asrkit.language import LanguageModel
 from asrkit.language.residual import ResidualModel
 from asrkit.lattice import Lattice
 from asrkit.lattice.calibration import Calibration
-from asrkit.lattice.rescoring import residual_costs
 from asrkit.recognition.commands import Commands
 from asrkit.recognition.frames import frames_of_lattice
 from asrkit.recognition.noise import is_noise, without_noises
@@ -111,9 +110,8 @@ class Transcriber:
             return self.commands.closest(lattice)
         if self.rescoring is not None:
             lattice = lattice.rescored(self.rescoring)
-        if residual := self.residual if self.rescoring is None else self.rescoring.residual:
-            costs = residual_costs(lattice.graph, lattice.vocabulary, residual, lattice.complete)
-            lattice = replace(lattice, language=lattice.language + costs)
+        elif self.residual:
+            lattice = lattice.corrected(self.residual).pruned(self.passes.beams.lattice)
         words = (self.spellings.word_by_word(lattice) if self.spellings else lattice).consensus()
         words = self.calibration.of_words(without_noises(words, noises) if noises else words)
         return Transcript("", tuple(self.written(words)), end=float(lattice.times[-1]), lattice=lattice)

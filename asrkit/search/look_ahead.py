@@ -18,6 +18,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.bisection import first_at_least
 from asrkit._core.jit import step
 from asrkit._core.ragged import gather_rows, offsets_by_row, row_of_each
 from asrkit.language.automaton import END, NO_HISTORY, LanguageModel
@@ -107,17 +108,6 @@ def _final_costs(model: LanguageModel) -> np.ndarray:
 
 
 @step
-def _first_arc(model: RankedLanguageModel, history: int, rank: int) -> np.uint32:
-    """Find by binary search the history's first arc whose rank is at least `rank`."""
-    low, size = np.uint32(model.offsets[history]), model.offsets[history + 1] - model.offsets[history]
-    while size > 0:  # without a branch, which would be hard to predict
-        half = (size + 1) >> 1
-        low = np.uint32(low + half * (model.ranks[np.uint32(low + half - 1)] < rank))
-        size >>= 1
-    return low
-
-
-@step
 def _cache_slot(history: int, item: int) -> tuple[np.int64, int]:
     """Return the key and the place in the cache for a history and a span, or a rank offset by the spans."""
     return (np.int64(history) << 32) + item, (history * 40503 + item) & (LM_CACHE_SIZE - 1)
@@ -134,7 +124,7 @@ def _cheapest_arc(model: RankedLanguageModel, lm_cache: np.ndarray, history: int
         return cheapest
     key, place = _cache_slot(history, np.int64(span))
     if lm_cache[place].key != key:
-        for arc in range(_first_arc(model, history, np.int64(low)), end):
+        for arc in range(first_at_least(model.offsets, model.ranks, history, np.int64(low)), end):
             if model.ranks[arc] >= high:
                 break
             cheapest = min(cheapest, model.costs[arc])
@@ -164,7 +154,7 @@ def word_cost_and_history(
         lm_cache[place].key, lm_cache[place].cost, lm_cache[place].target = key, np.inf, 0
         backoff_cost, level = np.float32(0), np.int64(history)
         while level != NO_HISTORY:
-            arc = _first_arc(model, level, rank)
+            arc = first_at_least(model.offsets, model.ranks, level, rank)
             if arc < model.offsets[level + 1] and model.ranks[arc] == rank:
                 lm_cache[place].cost, lm_cache[place].target = backoff_cost + model.costs[arc], model.targets[arc]
                 break

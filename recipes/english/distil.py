@@ -33,7 +33,7 @@ class Stage(NamedTuple):
     sequence_weight: float
 
 
-FRAMES, SEQUENCES = Stage("frames", 0.004, (0.3, 1.0), 0), Stage("sequences", 0.0015, (0.5, 0.5), 4)
+FRAMES, SEQUENCES = Stage("frames", 0.004, (0.3, 1.0), 0), Stage("sequences", 0.0012, (0.7, 1.0), 1)
 
 
 class Loss(nn.Module):

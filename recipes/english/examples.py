@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 from words import PARTS, sources, spoken
 
+from asrkit._core.bisection import first_at_least
 from asrkit._core.jit import kernel, step
 from asrkit._core.ragged import row_of_each
 from asrkit.language.automaton import END, START, UNKNOWN
@@ -93,7 +94,7 @@ def _drawn(history, arrays, totals, backoff_weights, rng):
         own = totals[end - 1] if end > first else 0.0
         chance = rng.random() * (own + (backoff_weights[history] if history else 0.0))
         if chance < own:
-            return words[first + np.searchsorted(totals[first : end - 1], chance)]
+            return words[first_at_least(offsets, totals, history, chance)]
         history = backoffs[history]
 
 
@@ -101,8 +102,7 @@ def _drawn(history, arrays, totals, backoff_weights, rng):
 def _next_history(history, word, arrays):
     offsets, words, targets, backoffs = arrays
     while True:
-        first, end = offsets[history], offsets[history + 1]
-        arc = first + np.searchsorted(words[first:end], word)
-        if arc < end and words[arc] == word:
+        arc = first_at_least(offsets, words, history, word)
+        if arc < offsets[history + 1] and words[arc] == word:
             return targets[arc]
         history = backoffs[history]

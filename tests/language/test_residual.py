@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 import asrkit
-from asrkit.language import estimate
+from asrkit.language import estimate, interpolate, prune
 from asrkit.language.automaton import MARKERS
 from asrkit.language.residual import ResidualModel
-from asrkit.lattice import NO_WORD, Lattice
-from asrkit.lattice.rescoring import residual_costs
+from asrkit.lattice import NO_WORD, Lattice, rescoring
 from asrkit.scorers.layers import Layer
 
 WORDS = ["go", "left", "right", "Kaldi", "stopping", "hopping"]
@@ -41,20 +40,26 @@ def lattice_of(arcs):
     return Lattice.from_arcs(WORDS, np.arange(9), sources=sources, targets=targets, words=numbers, **fields)
 
 
+ARCS = [
+    (0, 1, "left", 3), (0, 1, "go", 1), (1, 2, "", 0), (1, 3, "Kaldi", 5), (2, 3, "right", 1), (2, 3, "hopping", 2),
+    (3, 4, "go", 0), (4, 5, "left", 1), (4, 5, "right", 2), (5, 6, "", 0),
+]  # fmt: skip
+
+
 @pytest.mark.parametrize("complete", [True, False])
-def test_each_arc_is_corrected_after_the_best_words_before_it(model, complete):
-    arcs = [(0, 1, "left", 3), (0, 1, "go", 1), (1, 2, "", 0), (1, 3, "Kaldi", 5), (2, 3, "right", 1), (3, 4, "go", 0)]
-    lattice, start = lattice_of([*arcs, (4, 5, "", 0)]), ["<s>"] * 3
-    expected = [
-        slow_cost(model, start, "left"),
-        slow_cost(model, start, "go"),
-        0,
-        slow_cost(model, [*start, "go"], "Kaldi"),
-        slow_cost(model, [*start, "go"], "right"),
-        slow_cost(model, [*start, "go", "right"], "go"),
-        slow_cost(model, ["go", "right", "go"], "</s>") if complete else 0,
-    ]
-    np.testing.assert_allclose(residual_costs(lattice.graph, WORDS, model, complete), expected)
+def test_each_path_is_corrected_as_its_sentence_would_be(model, complete):
+    lattice, expected = replace(lattice_of(ARCS), complete=complete), {}
+    for text, cost in lattice.nbest(100):
+        words = ["<s>"] * 3 + text.split() + ["</s>"] * complete
+        expected[text] = cost + sum(slow_cost(model, words[:place], words[place]) for place in range(3, len(words)))
+    assert dict(lattice.corrected(model).nbest(100)) == pytest.approx(expected)
+
+
+def test_a_dense_lattice_keeps_all_its_paths_and_grows_only_so_much(model):
+    lattice = lattice_of([(node, node + 1, word, 0) for node in range(4) for word in WORDS])
+    corrected = lattice.corrected(model)
+    assert len(corrected.words) <= rescoring.MOST_COPIES * len(lattice.words)
+    assert dict(corrected.nbest(2000)).keys() == dict(lattice.nbest(2000)).keys()
 
 
 def test_rare_words_share_a_row_by_their_ending_in_any_case(model):
@@ -73,3 +78,10 @@ def test_it_is_saved_with_its_language_model_and_goes_when_that_is_replaced(mode
     saved = asrkit.load(tmp_path / "model").transcriber.residual
     assert saved.words == model.words and np.array_equal(saved.embeddings, model.embeddings)
     assert asrkit.load(tmp_path / "model", lm=lm).transcriber.residual is None
+
+
+def test_it_stays_when_its_n_grams_are_pruned_or_get_a_smaller_share_of_others(model):
+    general, mine = replace(estimate([WORDS]), residual=model), estimate([["go", "home"]])
+    assert prune(general, 10).residual is interpolate(general, mine, 0.2).residual is model
+    assert interpolate(mine, general, 0.8).residual is model
+    assert interpolate(general, mine, 0.8).residual is None

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from asrkit._core.bisection import first_at_least
 from asrkit._core.jit import kernel, plain, step
 from asrkit.language.automaton import END, NO_HISTORY, LanguageModel
 
@@ -67,7 +68,8 @@ def _beam_search(
             listed[wanted[place, 0] : wanted[place, 1]] = False
             # A graphone that a history lists is not reached again by backing off.
             while history != NO_HISTORY and cost < cutoff:
-                for arc in range(_first_arc(model, history, wanted[place, 0]), model.offsets[history + 1]):
+                first = first_at_least(model.offsets, model.graphones, history, wanted[place, 0])
+                for arc in range(np.int64(first), model.offsets[history + 1]):
                     graphone, total = model.graphones[arc], cost + model.costs[arc]
                     if graphone >= wanted[place, 1]:
                         break
@@ -87,16 +89,6 @@ def _beam_search(
         for place in range(len(wanted) - 1, -1, -1):
             paths[rank, place], number = kept[place, number].graphone, kept[place, number].before
     return costs, paths
-
-
-@step
-def _first_arc(model: GraphoneSearch, history: int, graphone: int) -> int:
-    """Find by binary search the history's first arc whose graphone is not below this one."""
-    low, high = np.int64(model.offsets[history]), np.int64(model.offsets[history + 1])
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if model.graphones[middle] < graphone else (low, middle)
-    return int(low)
 
 
 @step

@@ -6,6 +6,7 @@ This is exact for each n-gram that either model lists. The others back off, with
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,6 +54,7 @@ def interpolate(a: LanguageModel, b: LanguageModel, weight: float) -> LanguageMo
     Returns
     -------
     LanguageModel
+        It keeps any `residual` network of the model with the larger share.
 
     Examples
     --------
@@ -69,7 +71,8 @@ def interpolate(a: LanguageModel, b: LanguageModel, weight: float) -> LanguageMo
         costs_a, costs_b = (_costs(part, numbers, rows, len(words)) for part, numbers in parts)
         costs = -np.logaddexp(np.log1p(-weight) - costs_a, np.log(weight) - costs_b)
         listings.append(Listing(rows, np.where(rows[:, -1] == START, NEVER, costs), np.zeros(len(rows))))
-    return Ngrams.from_listings(words, listings).normalised().to_model()
+    mixed = Ngrams.from_listings(words, listings).normalised().to_model()
+    return replace(mixed, residual=(b if weight > 0.5 else a).residual)
 
 
 def _join_words(a: LanguageModel, b: LanguageModel) -> tuple[tuple[str, ...], np.ndarray]:

@@ -7,6 +7,8 @@ Without the n-gram h w, its word backs off too, and b(h) becomes b'(h). The mode
 where left(h) is the probability of the words that back off already.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from asrkit.language.automaton import END, START, LanguageModel
@@ -29,7 +31,8 @@ def prune(model: LanguageModel, max_ngrams: int) -> LanguageModel:
     if len(model.arc_words) <= max_ngrams:
         return model
     ngrams = Ngrams.from_model(model)
-    return ngrams.subset(most_useful(ngrams, _probabilities(ngrams), max_ngrams)).normalised().to_model()
+    pruned = ngrams.subset(most_useful(ngrams, _probabilities(ngrams), max_ngrams)).normalised().to_model()
+    return replace(pruned, residual=model.residual)
 
 
 def most_useful(ngrams: Ngrams, frequencies: np.ndarray, count: int) -> np.ndarray:
