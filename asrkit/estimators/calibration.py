@@ -24,7 +24,7 @@ SPREAD_UTTERANCES, SPREAD_FRAMES = 20, 200
 RIVALS = 10
 CLASSIFIER_BEAM = 13.0
 """A classifier's scores fall off less steeply than a GMM's, so on its own it loses more paths to the beam."""
-ENCODER_SCALE_PER_SECOND, ENCODER_BEAM = 140.0, 11.0
+ENCODER_SCALE_PER_SECOND, ENCODER_BEAM = 140.0, 10.0
 """An encoder's scores are multiplied by this times the frame's seconds. The best LM weight is then near a GMM's."""
 MOST_TUNING_ROUNDS = 3
 

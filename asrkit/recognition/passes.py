@@ -37,7 +37,7 @@ from asrkit.search import Beams, Decoder
 
 _FIRST_BEAM, _FEWER_FIRST, _FIRST_SELECTION = 0.7, 5, 14.0
 """The first search has this share of the beam, this many times fewer tokens, and this beam for Gaussian selection."""
-_FIRST_SECONDS = 40.0
+_FIRST_SECONDS = 30.0
 """So much speech gives a transform that is good enough for the main search."""
 _LEAST_CONFIDENCE = 0.7
 """A word is adapted to if it has this posterior."""

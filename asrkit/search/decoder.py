@@ -47,7 +47,8 @@ class Beams:
     lattice : float
         The lattice keeps the paths that cost at most this much more than the best one.
     fewest_tokens : int
-        The beam widens, up to threefold, in a frame that has fewer tokens than this.
+        The beam widens, up to threefold, in a frame that has fewer tokens than this. Both limits are halved where the
+        next frames are known, as they are in a file.
 
     Examples
     --------

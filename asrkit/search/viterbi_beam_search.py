@@ -31,8 +31,7 @@ best one plus a margin, the *beam*. That makes the search fast, at the risk of l
 in the end. *Histogram pruning* narrows the beam when too many tokens lie within it, and widens it when too few do.
 *Language-model look-ahead* lets tokens be compared fairly before they reach a word end: for pruning only, each
 token's cost is raised by that of the likeliest word that it can still become (`look_ahead.py`). *Acoustic
-look-ahead* likewise adds how badly the frames to come would fit after its state (`acoustic_look_ahead.py`). Where
-those frames are known, a narrower beam is enough.
+look-ahead* likewise adds how badly the frames to come would fit after its state (`acoustic_look_ahead.py`).
 
 **Back-pointers.** Tokens do not remember their states. Each points to an entry in a table of back-pointers
 (`workspace.py`), which gains an entry whenever a token passes a word end or the boundary between two words.
@@ -70,7 +69,7 @@ from asrkit.search.workspace import (
 
 _MAX_BEAM_FACTOR = 3.0  # with too few tokens, the beam may grow to this many times its usual width
 _MAX_BEAM_GROWTH = 0.5  # the most that is added to the beam from one frame to the next
-_FAR_AHEAD, _NARROWING, _FEWER = 8, 0.12, 0.5  # with this many frames of look-ahead, both limits fall by these shares
+_FAR_AHEAD = 8  # with this many frames of acoustic look-ahead, half as many tokens are enough
 _ALL_WORDS = np.uint32(0)  # the span of a token that may still become any word
 
 
@@ -153,11 +152,11 @@ def _choose_beam(graph: SearchGraph, work: Workspace, tokens: np.ndarray, frames
         if excess <= 1e-3:
             best_token = i
     token_count, beam = 0, 0.0
-    foresight = min(frames_ahead / _FAR_AHEAD, 1.0)
-    usual, fewest = graph.beam * (1 - _NARROWING * foresight), graph.fewest_tokens * (1 - _FEWER * foresight)
+    share = 1 - min(frames_ahead / _FAR_AHEAD, 1.0) / 2
+    fewest, most = share * graph.fewest_tokens, share * graph.most_tokens
     for b in range(HISTOGRAM_BINS):
         token_count, beam = token_count + work.histogram[b], beam + bin_width
-        if token_count >= graph.most_tokens or (token_count >= fewest and beam >= usual):
+        if token_count >= most or (token_count >= fewest and beam >= graph.beam):
             break
     status.beam = min(beam, status.beam + _MAX_BEAM_GROWTH)
     return best_token
