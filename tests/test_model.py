@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import asrkit
-from asrkit._core.storage import cached, digest
+from asrkit._core.storage import cached, digest, load_record, save_record
+from asrkit.model_format import PARTS
 from asrkit.ready import save_variant
 from tests.toys import RATE, WORDS, speak
 
@@ -110,6 +111,14 @@ def test_a_compact_model_keeps_three_digits(toy_model, tmp_path, monkeypatch):
     model.save(tmp_path, compact=True)
     np.testing.assert_allclose(asrkit.Model.load(tmp_path).gmm.variances, model.gmm.variances, rtol=1e-3)
     np.testing.assert_array_equal(asrkit.Model.load(tmp_path).phones.tree.roots, model.phones.tree.roots, strict=True)
+
+
+@pytest.mark.parametrize(("limit", "size"), [(1 << 15, 2), (1 << 23, 3), (1 << 24, 4), (1 << 40, 8)])
+def test_compact_integers_are_exact_and_take_as_few_bytes_as_they_need(tmp_path, limit, size):
+    values = np.append(np.random.default_rng(0).integers(-limit, limit, 200_000), [-limit, limit - 1])
+    save_record(values, tmp_path, PARTS, compact=True)
+    np.testing.assert_array_equal(load_record(tmp_path, PARTS), values, strict=True)
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) // len(values) == size
 
 
 @pytest.mark.parametrize(

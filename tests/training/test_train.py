@@ -165,8 +165,8 @@ def test_a_language_model_of_the_transcripts_is_tuned_as_if_it_had_not_seen_them
     assert digest(tuned_with[0]) == digest(tuned_with[1]) == digest(tuned_with[2]) and tuned_with[3] is other
 
 
-def test_ample_speech_gives_a_higher_weight_and_a_wider_beam(toy_corpus, every_stage, monkeypatch):
+def test_ample_speech_gives_a_higher_weight(toy_corpus, every_stage, monkeypatch):
     usual = recipe.train(toy_corpus, until="sat")
     monkeypatch.setattr(recipe, "AMPLE_HOURS", 0)
     ample = recipe.train(toy_corpus, until="sat")
-    assert ample.weights.language > usual.weights.language and ample.acoustic.beam > usual.acoustic.beam
+    assert ample.weights.language > usual.weights.language

@@ -1,7 +1,8 @@
 """Turning dataclasses and named tuples into JSON and named arrays, and back.
 
 An object becomes {"part": TAG, "version": N, "fields": {...}}, and an array becomes {"array": FILE}. An array's
-file is named after its content, so saving a changed record never alters a file that the old record uses.
+file is named after its content, so saving a changed record never alters a file that the old record uses. A compact
+record keeps large arrays in narrower types, and integers of three bytes as two arrays, "high" and "low".
 """
 
 import hashlib
@@ -49,9 +50,12 @@ class Encoder:
         encoded = {name: self.encode(getattr(value, name), name) for name in _field_names(value)}
         return {"part": tag, "version": version, "fields": encoded}
 
-    def _array(self, array: np.ndarray, name: str) -> dict[str, str]:
+    def _array(self, array: np.ndarray, name: str) -> dict[str, Any]:
         require(_holds_numbers(array), f"The array {name!r} cannot be saved: it holds {array.dtype}, not numbers.")
         stored = _narrowed(array) if self.compact and array.size > _WORTH_NARROWING else array
+        if stored is not array and stored.itemsize >= 4 and stored.dtype.kind != "f" and _fits_three_bytes(stored):
+            parts = self._array((array >> 16).astype(np.int8), name), self._array(array.astype(np.uint16), name)
+            return {"high": parts[0], "low": parts[1], "as": array.dtype.name}
         content = hashlib.sha256(f"{stored.dtype}{stored.shape}".encode())
         content.update(stored.reshape(-1).view(np.uint8).data)
         file = f"{name}-{content.hexdigest()[:12]}.npy"
@@ -86,6 +90,10 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
     return array.astype(np.float16) if np.abs(array).max() < 6e4 else array
 
 
+def _fits_three_bytes(integers: np.ndarray) -> bool:
+    return bool(integers.min() >= -(1 << 23) and integers.max() < 1 << 23)
+
+
 def decode(value: Any, folder: Path, parts: Parts) -> Any:
     """Build the record that `value` describes. Each class then checks the shapes of its own arrays."""
     if isinstance(value, list):
@@ -102,6 +110,9 @@ def decode(value: Any, folder: Path, parts: Parts) -> Any:
         return dict(decode(value["items"], folder, parts))
     if "lines" in value:
         return tuple(decode(value["lines"], folder, parts).tobytes().decode().split("\n"))
+    if "high" in value:
+        high, low = decode([value["high"], value["low"]], folder, parts)
+        return high.astype(_WIDE_TYPES[value["as"]]) << 16 | low
     if not ARRAY_FILE.fullmatch(value["array"]):
         raise ValueError(f"{value['array']!r} is not an array's name")
     # Read and not mapped, since each mapping keeps a file open, and Windows cannot delete such a file.
