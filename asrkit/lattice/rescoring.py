@@ -23,7 +23,7 @@ from asrkit.language.residual import ResidualModel
 from asrkit.lattice.paths import NO_WORD, Graph
 
 TOLD_APART, MOST_COPIES = 3, 8
-"""For a neural model, a node gets a copy for each of its likeliest histories of three words. The rest share the last."""
+"""For a neural model, a node gets a copy for each of its best histories of three words. The rest share the last."""
 
 
 def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tuple[np.ndarray, ...]:

@@ -91,8 +91,8 @@ class Commands:
             if (confidence := result.confidence or 0.0) >= verifier.threshold:
                 return result.shifted(start)
         result = Transcript("", (), end=result.end, lattice=lattice)
-        if is_speech(verifier.passes, background):
-            result = replace(result, rejected=True, heard=" ".join(background.best_words()), confidence=confidence)
+        if is_speech(verifier.passes, background.only_best()):
+            result = replace(result, rejected=True, heard=verifier.heard(background), confidence=confidence)
         return result.shifted(start)
 
     def _posterior_of_meaning(self, lattice: Lattice) -> float:

@@ -24,6 +24,7 @@ import numpy as np
 
 from asrkit._core.ragged import gather_rows
 from asrkit.hmm.emissions import Emissions
+from asrkit.language.residual import ResidualModel
 from asrkit.lattice import NO_WORD, Lattice
 from asrkit.lattice.states import align_arcs
 from asrkit.model import Model
@@ -83,11 +84,17 @@ class Verifier:
     passes: Passes
     threshold: float
     regression: tuple[float, ...]
+    residual: ResidualModel | None
 
     @classmethod
     def of(cls, model: Model, dictation: Decoder, threshold: float = THRESHOLD) -> Self:
-        passes = Passes.of(model, dictation, Beams(10.0, 2500, lattice=0.0))
-        return cls(passes, threshold, ENCODER_REGRESSION if model.aligner else MFCC_REGRESSION)
+        passes = Passes.of(model, dictation, Beams(10.0, 2500, lattice=4.0))
+        regression = ENCODER_REGRESSION if model.aligner else MFCC_REGRESSION
+        return cls(passes, threshold, regression, model.language_model.residual)
+
+    def heard(self, background: Lattice) -> str:
+        """Return the words that dictation would choose from the background's lattice."""
+        return " ".join((background.corrected(self.residual) if self.residual else background).best_words())
 
     def confidences(self, phrase: Lattice, passes: Passes, background: Lattice, scores: np.ndarray) -> np.ndarray:
         """Return a factor for each word of the phrase that `passes` found. Their product is the whole phrase's."""

@@ -138,3 +138,14 @@ def train(both, hearings, lessons, stage, minutes, checkpoint):
             hours = steps * ROWS * ROW_FRAMES * FRAME / RATE / 3600
             message = "%.1f minutes, %.1f hours heard: squared error %.3f, cross-entropy %.3f"
             logging.info(message, seconds / 60, hours, *np.mean(recent[-STEPS_A_CHECKPOINT:], axis=0))
+
+
+def averaged(both, checkpoints):
+    """Return the student and its layer for the states, with the mean of the checkpoints' weights.
+
+    Sequence training gains on speech like the training speech, and loses on other kinds. Halfway back, it keeps most
+    of the gain and none of the loss (Wortsman and others, 2022).
+    """
+    weights = [torch.load(path)[0] for path in checkpoints]
+    both.load_state_dict({name: sum(each[name] for each in weights) / len(weights) for name in weights[0]})
+    return both[0], both[1].states

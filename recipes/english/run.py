@@ -115,10 +115,11 @@ class Recipe:
         lessons, rng = self.lessons, np.random.default_rng()  # A run that goes on must not repeat its batches.
         lessons.add_labels(len(self.aligned), self.labels())
         hearings = Hearings(lessons.utterances, lessons.offsets, lessons.contexts, self.channels, rng)
-        both = distil.untrained(lessons)
-        for stage, minutes in zip((distil.FRAMES, distil.SEQUENCES), self.given.minutes, strict=True):
-            distil.train(both, hearings, lessons, stage, minutes, self.work / f"student-{stage.name}.pt")
-        return both[0], both[1].states
+        both, stages = distil.untrained(lessons), (distil.FRAMES, distil.SEQUENCES)
+        checkpoints = [self.work / f"student-{stage.name}.pt" for stage in stages]
+        for stage, minutes, checkpoint in zip(stages, self.given.minutes, checkpoints, strict=True):
+            distil.train(both, hearings, lessons, stage, minutes, checkpoint)
+        return distil.averaged(both, checkpoints)
 
     def on_student(self, student, layer):
         write_onnx(student, path := self.work / "student.onnx")
