@@ -47,8 +47,7 @@ def accumulate(
     observed = features if observed is None else plain(observed, np.float32)
     require(observed.ndim == 2 and len(observed) == len(features), "There must be an observed row for each frame.")
     counts = np.zeros(len(gmm.weights))
-    # Single precision is twice as fast. It is enough for features whose mean has been taken off.
-    sums, squares = np.zeros((2, len(counts), observed.shape[1]), np.float32)
+    sums, squares = np.zeros((2, len(counts), observed.shape[1]))
     log_likelihood = _accumulate(gmm.packed, features, posteriors, observed, counts, sums, squares)
     return GmmStatistics(counts, sums, squares, log_likelihood)
 
@@ -112,7 +111,7 @@ def _accumulate(
                 active += scores[1, lane] > _NEGLIGIBLE_SHARE
             for i in range(active):
                 lane = active_lanes[i]
-                weight = posteriors.weights[first + lane] * scores[1, lane]
+                weight = np.float64(posteriors.weights[first + lane] * scores[1, lane])
                 _add_frame(observed, posteriors.frames[first + lane], weight, gaussian + g, counts, sums, squares)
         first += filled
     return log_likelihood
