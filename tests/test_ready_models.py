@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import asrkit
+from asrkit.acoustic_model import Speech
 from asrkit.features.encoders import runtime
 from asrkit.ready import BUNDLED, READY_MODELS
 from tests.noises import RATE
@@ -55,6 +56,17 @@ def test_encoder_model_hears_no_words_in_a_tune(ready):
     pitches = 196 * 2 ** (np.random.default_rng(0).choice([0, 2, 4, 5, 7, 9, 12], 15) / 12)
     notes = [sum(np.sin(2 * np.pi * k * pitch * times) / k for k in range(1, 9)) * 0.02**times for pitch in pitches]
     assert ready.transcribe(0.1 * np.hstack(notes), RATE).text == ""
+
+
+def test_rescoring_brings_no_word_where_the_search_found_none():
+    transcriber = asrkit.load().transcriber
+    zeros, scores = [0, 0, 0], Speech(np.zeros((25, transcriber.acoustic.dimensions), np.float32))
+    lattice = asrkit.Lattice.from_arcs(
+        ["yes"], [0, 0.5, 0.5], sources=[0, 0, 1], targets=[1, 1, 2], words=[-1, 0, -1], pronunciations=zeros,
+        acoustic=zeros, language=[0, 0.1, 0], lexical=zeros,
+    )  # fmt: skip
+    assert transcriber.read(lattice).text == "yes"
+    assert [each.text for each in transcriber.results(lattice, scores, scores, 0.0, None)] == [""]
 
 
 def test_the_bundled_encoder_gives_the_same_frames_without_onnx_runtime():

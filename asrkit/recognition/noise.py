@@ -80,4 +80,4 @@ def _words_gain_little(passes: Passes, best: Lattice, speech: Speech, least_gain
         seconds += (end - first) * acoustic.frame_seconds
         if gain > AMPLE_TOTAL:
             return False
-    return gain < least_gain * seconds
+    return gain <= least_gain * seconds  # With no words it is noise too, or rescoring could bring in unchecked ones.
