@@ -8,6 +8,7 @@ import pytest
 import asrkit
 from asrkit.acoustic_model import Speech
 from asrkit.features.encoders import runtime
+from asrkit.lattice import Lattice
 from asrkit.ready import BUNDLED, READY_MODELS
 from tests.noises import RATE
 
@@ -61,7 +62,7 @@ def test_encoder_model_hears_no_words_in_a_tune(ready):
 def test_rescoring_brings_no_word_where_the_search_found_none():
     transcriber = asrkit.load().transcriber
     zeros, scores = [0, 0, 0], Speech(np.zeros((25, transcriber.acoustic.dimensions), np.float32))
-    lattice = asrkit.Lattice.from_arcs(
+    lattice = Lattice.from_arcs(
         ["yes"], [0, 0.5, 0.5], sources=[0, 0, 1], targets=[1, 1, 2], words=[-1, 0, -1], pronunciations=zeros,
         acoustic=zeros, language=[0, 0.1, 0], lexical=zeros,
     )  # fmt: skip
