@@ -1,7 +1,7 @@
 """Model-labelled transcripts: the words on which `english` and Whisper agree, with their states (self-training).
 
 The two err in different ways, since one has a lexicon and a trigram, and the other neither. So a word that both hear
-is nearly always right, and the rest of its clip need not be.
+is nearly always right, and the rest of its clip need not be. Even unchecked, the words are better than the student's.
 """
 
 import logging
