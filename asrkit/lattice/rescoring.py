@@ -24,6 +24,7 @@ from asrkit.lattice.paths import NO_WORD, Graph
 
 TOLD_APART, MOST_COPIES = 3, 8
 """For a neural model, a node gets a copy for each of its best histories of three words. The rest share the last."""
+_CONTEXTS_AT_ONCE = 512  # Each takes several kilobytes on its way through the network.
 
 
 def expand(graph: Graph, vocabulary: Sequence[str], model: LanguageModel) -> tuple[np.ndarray, ...]:
@@ -77,7 +78,8 @@ def expand_residual(
     arcs, nodes, sources, targets, contexts = _split_by_context(graph._replace(words=rows), (START,) * model.context)
     if complete:
         rows[(graph.targets == graph.node_count - 1) & (rows == NO_WORD)] = END
-    costs = model.costs(model.predictions(contexts)[sources], rows[arcs])
+    blocks = np.split(contexts, range(_CONTEXTS_AT_ONCE, len(contexts), _CONTEXTS_AT_ONCE))
+    costs = model.costs(np.vstack(list(map(model.predictions, blocks)))[sources], rows[arcs])
     return arcs, nodes, sources, targets, np.where(rows[arcs] == NO_WORD, 0, costs)
 
 
