@@ -38,6 +38,8 @@ MFCC_REGRESSION = 0.0, 0.0, 0.86, -1.2, 0.69, -2.53, 2.85, 0.0, -3.45
 """The weights of the evidence, and the constant. `recipes/commands/verification.py --fit` finds them,
 for speech in which one phrase in four has a wrong word."""
 WORST_SECONDS, MOST_LANGUAGE_COST = 0.2, 30.0
+HIGHEST_WEIGHT = 16.4
+"""The LM weight at which a classifier's regression was fitted. A higher one would make every misfit look smaller."""
 HESITATIONS = {"uh", "um", "er", "erm", "ah", "eh", "hm", "hmm", "mm"}
 
 
@@ -68,7 +70,8 @@ class _Path(NamedTuple):
         paths = align_arcs(best, passes.decoder.lexicon, acoustic.phones, table, acoustic.frame_seconds)
         states = paths.states[gather_rows(paths.offsets, paths.of_arc)[1]]
         scores = scores[: len(states)]
-        gaps = (scores.max(axis=1) - scores[np.arange(len(states)), states]) / passes.weights.language
+        weight = min(passes.weights.language, HIGHEST_WEIGHT) if acoustic.gmm is None else passes.weights.language
+        gaps = (scores.max(axis=1) - scores[np.arange(len(states)), states]) / weight
         words = ["" if word == NO_WORD else fold(best.vocabulary[word]) for word in best.words]
         bounds = np.rint(best.times / acoustic.frame_seconds).astype(int)
         return cls(bounds, words, best.language, np.isin(states, acoustic.phones.silence_states), gaps)
