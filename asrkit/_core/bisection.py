@@ -1,4 +1,4 @@
-"""Binary search within kernels. numba's own takes far longer to compile."""
+"""Binary search in a row of a ragged array, for use within kernels."""
 
 import numpy as np
 

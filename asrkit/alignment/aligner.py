@@ -47,6 +47,7 @@ UNADAPTED_GAP_COST, ADAPTED_GAP_COST = 13.0, 7.5
 FOREIGN_GAP_COSTS, MISMATCHED_GAP_COSTS = (18.0, 10.0, 10.0), (25.0, 18.0, 14.0)
 """The costs in each pass for another language's phones, and for the second try. Both adapt once more."""
 _ADAPTING_SECONDS = 60.0
+"""A speaker's transform is estimated from their first recordings, until those hold this much speech."""
 _MUCH_LEFT_OVER = 0.1
 _FEWEST_TOKENS_TO_RETRY = 30
 """With dear gaps, a short text can be forced onto any speech."""
@@ -157,7 +158,7 @@ class Aligner:
         return _Found(force_align(script.choices(tokens), speech, *model, gap_cost, script.tag_places(tokens)), speech)
 
     def _in_passes(self, tasks: Sequence[_Task], gap_costs: Sequence[float]) -> list[_Found]:
-        """Align one speaker's speech once for each cost, and adapt to the speaker between the passes."""
+        """Align one speaker's speech at the last cost. Each earlier cost is for a pass that adapts to the speaker."""
         if self.acoustic.adaptation is None or not tasks:
             return [self._align(task, self._first_scorer, gap_costs[0]) for task in tasks]
         adapter, scorer = self.acoustic.adaptation.adapter(), self._first_scorer
