@@ -12,7 +12,7 @@ A wrong text still leaves a third or more.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import compress
+from itertools import compress, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from asrkit.adaptation.speaker import SpeakerAdapter
 from asrkit.alignment import anchors
 from asrkit.alignment.background import NormalisedScorer
 from asrkit.alignment.dictionary import Dictionary
-from asrkit.alignment.forced import Alignment, force_align
+from asrkit.alignment.forced import Alignment, TextGraph, force_align
 from asrkit.alignment.frames import frames_of_alignment
 from asrkit.alignment.pronunciation import best_rivals, phone_probabilities, predictors
 from asrkit.alignment.refinement import refine
@@ -59,9 +59,6 @@ class _Task(NamedTuple):
     script: Script
     tokens: slice
     speech: Speech
-
-    def adapted(self, adapter: SpeakerAdapter) -> "_Task":
-        return self._replace(speech=self.speech.adapted(adapter))
 
 
 class _Found(NamedTuple):
@@ -135,7 +132,7 @@ class Aligner:
         tasks = [_Task(script, place.tokens, whole.part(place.frames)) for place in places]
         cost = ADAPTED_GAP_COST if self.acoustic.adaptation else UNADAPTED_GAP_COST
         cost = max(cost, FOREIGN_GAP_COSTS[-1]) if self._is_foreign else cost
-        align = partial(self._align, scorer=self._final_scorer, gap_cost=cost)
+        align = partial(self._align_chunk, gap_cost=cost)
         found = self._retried(tasks, list(parallel_map(align, tasks, "Aligning")))
         spectra = self._spectra(segments)
         chunks = [
@@ -152,28 +149,40 @@ class Aligner:
         except AsrkitError as error:
             return Problem(source.id, str(error))
 
-    def _align(self, task: _Task, scorer: NormalisedScorer, gap_cost: float) -> _Found:
-        script, tokens, speech = task
-        model = script.lexicon, self.acoustic.phones, scorer
-        return _Found(force_align(script.choices(tokens), speech, *model, gap_cost, script.tag_places(tokens)), speech)
+    def _text(self, task: _Task) -> TextGraph:
+        script, tokens, _ = task
+        return TextGraph.of(script.choices(tokens), script.lexicon, self.acoustic.phones, script.tag_places(tokens))
+
+    def _align(self, text: TextGraph, speech: Speech, scorer: NormalisedScorer, gap_cost: float) -> _Found:
+        return _Found(force_align(text, speech, self.acoustic.phones, scorer, gap_cost), speech)
+
+    def _align_chunk(self, task: _Task, gap_cost: float) -> _Found:
+        return self._align(self._text(task), task.speech, self._final_scorer, gap_cost)
 
     def _in_passes(self, tasks: Sequence[_Task], gap_costs: Sequence[float]) -> list[_Found]:
         """Align one speaker's speech at the last cost. Each earlier cost is for a pass that adapts to the speaker."""
+        pairs: Iterator[tuple[TextGraph, Speech]] = ((self._text(task), task.speech) for task in tasks)
         if self.acoustic.adaptation is None or not tasks:
-            return [self._align(task, self._first_scorer, gap_costs[0]) for task in tasks]
+            return [self._align(text, speech, self._first_scorer, gap_costs[0]) for text, speech in pairs]
         adapter, scorer = self.acoustic.adaptation.adapter(), self._first_scorer
         for cost in gap_costs[:-1]:
-            adapter, scorer = self._adapted_to(tasks, adapter, scorer, cost), self._final_scorer
-        return [self._align(task.adapted(adapter), scorer, gap_costs[-1]) for task in tasks]
+            first, pairs = tee(pairs)  # Graphs are large, so only those that adapting uses are kept for the next pass.
+            adapter, scorer = self._adapted_to(first, adapter, scorer, cost), self._final_scorer
+            del first
+        return [self._align(text, speech.adapted(adapter), scorer, gap_costs[-1]) for text, speech in pairs]
 
     def _adapted_to(
-        self, tasks: Sequence[_Task], adapter: SpeakerAdapter, scorer: NormalisedScorer, gap_cost: float
+        self,
+        pairs: Iterable[tuple[TextGraph, Speech]],
+        adapter: SpeakerAdapter,
+        scorer: NormalisedScorer,
+        gap_cost: float,
     ) -> SpeakerAdapter:
-        """Improve the adapter, from only as many of the tasks as a good transform needs."""
+        """Improve the adapter, from only as many of the recordings as a good transform needs."""
         features, states = [], np.zeros(0, int)
-        for task in tasks:
-            features.append(task.speech.features)
-            states = np.append(states, self._align(task.adapted(adapter), scorer, gap_cost).alignment.states)
+        for text, speech in pairs:
+            features.append(speech.features)
+            states = np.append(states, self._align(text, speech.adapted(adapter), scorer, gap_cost).alignment.states)
             if np.count_nonzero(states >= 0) * self.acoustic.frame_seconds > _ADAPTING_SECONDS:
                 break
         evidence = Posteriors(np.arange(len(states)), states, np.ones(len(states), np.float32)).select(states >= 0)

@@ -22,7 +22,7 @@ class NormalisedScorer:
         if isinstance(self.scorer, MixtureScorer):
             stride = 2 if self.is_rough else 1
             features = speech.features[::stride]
-            scores = self.scorer.of_states(states).log_likelihoods(features)
+            scores = self.scorer.log_likelihoods_of(states, features)
             # One Gaussian a state finds a frame's best state for a fraction of the work.
             best = np.concatenate([block.max(axis=1) for block in score_blocks(self.scorer.merged, features)])
             return np.repeat(scores - best[:, None], stride, axis=0)[: len(speech)]

@@ -17,7 +17,7 @@ from asrkit.hmm.context import CENTRE, SILENCE, field
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.phone_set import PhoneSet
 from asrkit.hmm.pruned_forward_backward import WIDEST_BEAM, state_posteriors
-from asrkit.hmm.state_graph import StateGraph, expand, phones_of
+from asrkit.hmm.state_graph import StateGraph, TranscriptGraph, expand
 from asrkit.hmm.word_graph import PAUSE, PronouncedReading, WordGraph, word_graph
 from asrkit.lexicon import Lexicon
 
@@ -73,42 +73,66 @@ class Alignment(NamedTuple):
         return cls(np.zeros(0, PHONE), gaps, np.full(len(gaps), -1), np.full(len(gaps), -1))
 
 
+class TextGraph(NamedTuple):
+    """The HMM of a text, with its gaps and skips. Every pass over the speech can use the same one."""
+
+    words: WordGraph
+    graph: TranscriptGraph
+    states: np.ndarray
+    """The tied states that the graph has. They are the columns of the scores, and gaps have one more."""
+    hmm: StateGraph
+    """That of `graph`, with those columns in place of states."""
+    is_gap: np.ndarray
+    is_detour: np.ndarray
+    """Whether each node belongs to a gap or a skip."""
+    first_phones: np.ndarray
+    """The number in `graph.phones` of each arc's first phone."""
+
+    @classmethod
+    def of(
+        cls,
+        tokens: Sequence[Sequence[PronouncedReading]],
+        lexicon: Lexicon,
+        phone_set: PhoneSet,
+        tag_places: Sequence[int] = (),
+    ) -> Self:
+        """Each token is given as the readings that it may have. `tag_places` numbers the tokens that follow a tag."""
+        words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
+        for place in tag_places:
+            penalties[is_gap & (words.tokens == place)] = TAG_COST
+        graph = expand(words, lexicon, phone_set, _SCALE * penalties)
+        states, columns = np.unique(graph.hmm.states, return_inverse=True)
+        columns[is_gap[graph.arcs]] = len(states)
+        hmm = graph.hmm._replace(states=columns.astype(np.int32))
+        first_phones = graph.phones[np.diff(graph.arcs, prepend=-1) > 0]
+        return cls(words, graph, states, hmm, is_gap[graph.arcs], penalties[graph.arcs] > 0, first_phones)
+
+
 def force_align(
-    tokens: Sequence[Sequence[PronouncedReading]],
-    speech: Speech,
-    lexicon: Lexicon,
-    phone_set: PhoneSet,
-    scorer: NormalisedScorer,
-    gap_cost: float,
-    tag_places: Sequence[int] = (),
+    text: TextGraph, speech: Speech, phone_set: PhoneSet, scorer: NormalisedScorer, gap_cost: float
 ) -> Alignment:
-    """Align speech with tokens, each of which is given as the readings that it may have.
+    """Align speech with a text. A rough scorer gives only the frames' states, and no phones.
 
     `gap_cost` is the cost of a frame of speech that has no text. With a well-matched model, the right words cost about
-    1.5 a frame, and wrong ones over 10. `tag_places` has the numbers of the tokens that follow a tag. A rough
-    scorer gives only the frames' states, and no phones.
+    1.5 a frame, and wrong ones over 10.
     """
     length, parts = len(speech.features), phone_set.states_per_phone
     if length < parts:
         return Alignment.without_words(np.zeros(length, bool))
-    words, penalties, is_gap = _with_gaps_and_skips(word_graph([tokens]), len(tokens))
-    penalties[is_gap & np.isin(words.tokens, tag_places)] = TAG_COST
-    graph = expand(words, lexicon, phone_set, _SCALE * penalties)
-    states, columns = np.unique(graph.hmm.states, return_inverse=True)
-    scores = np.maximum(scorer.scores(speech, states), -_OUTLIER_COST)
+    words, graph, columns = text.words, text.graph, text.hmm.states
+    is_silence = (text.states[:, None] == phone_set.silence_states).any(axis=1)
+    scores = np.maximum(scorer.scores(speech, text.states), -_OUTLIER_COST)
     if speech.mute is not None:
-        scores[speech.mute] = np.where(np.isin(states, phone_set.silence_states), 0, -_OUTLIER_COST)
-    pausing = scores[:, np.isin(states, phone_set.silence_states)].max(axis=1)
+        scores[speech.mute] = np.where(is_silence, 0, -_OUTLIER_COST)
+    pausing = scores[:, is_silence].max(axis=1)
     scores = np.column_stack([scores, np.maximum(pausing - 0.1, -gap_cost)])
     emissions = Emissions.of_table(np.maximum(scores, -_WORST_FIT * gap_cost))
-    columns[is_gap[graph.arcs]] = len(states)
-    hmm = graph.hmm._replace(states=columns.astype(np.int32))
-    nodes = _best_path(hmm, emissions, penalties[graph.arcs] > 0, gap_cost, _ROUGH_BEAMS if scorer.is_rough else _BEAMS)
+    nodes = _best_path(text.hmm, emissions, text.is_detour, gap_cost, _ROUGH_BEAMS if scorer.is_rough else _BEAMS)
     if not len(nodes):  # the recording stops within a word that the beam had settled on
         return Alignment.without_words(pausing < -gap_cost)
 
     spoken = field(graph.contexts[nodes], CENTRE) != SILENCE
-    gaps = is_gap[graph.arcs[nodes]] & (pausing < -gap_cost)
+    gaps = text.is_gap[nodes] & (pausing < -gap_cost)
     by_frame = gaps, np.where(spoken, graph.hmm.states[nodes], -1), np.where(gaps, words.tokens[graph.arcs[nodes]], -1)
     if scorer.is_rough:
         return Alignment(np.zeros(0, PHONE), *by_frame)
@@ -119,7 +143,7 @@ def force_align(
     phones["token"], phones["phone"] = words.tokens[graph.arcs[firsts]], field(graph.contexts[firsts], CENTRE)
     arcs = graph.arcs[firsts]
     phones["pronunciation"], phones["context"] = words.pronunciations[arcs], graph.contexts[firsts]
-    phones["place"] = graph.phones[firsts] - phones_of(words.pronunciations, lexicon)[0][arcs]
+    phones["place"] = graph.phones[firsts] - text.first_phones[arcs]
     phones["start"], phones["end"] = starts, np.append(starts[1:], length)
     phones["score"] = np.add.reduceat(scores[np.arange(length), columns[nodes]], starts) / (phones["end"] - starts)
     means, spreads = (each[parts - 1 :: parts] for each in _boundary_moments(columns[nodes[visits]], emissions))

@@ -65,9 +65,9 @@ class _Spectra:
     def mean(self, times: np.ndarray, length: float) -> np.ndarray:
         """Return the mean spectrum of the `length` seconds from each time on."""
         first = np.rint(times / self.step).astype(int)
-        end = np.clip(first + round(length / self.step), 1, len(self.sums) - 1)
-        first = np.clip(first, 0, end - 1)
-        return (self.sums[end] - self.sums[first]) / (end - first)[..., None]
+        end = np.minimum(np.maximum(first + round(length / self.step), 1), len(self.sums) - 1)
+        first = np.minimum(np.maximum(first, 0), end - 1)
+        return (self.sums.take(end, axis=0) - self.sums.take(first, axis=0)) / (end - first)[..., None]
 
     def around(self, times: np.ndarray) -> np.ndarray:
         """Return the times of the frames near each time, with the shape (times, candidates)."""
@@ -141,7 +141,7 @@ def _end_of_sound(spectra: _Spectra, start: float, end: float, bands: int | None
     """Return the last time at which a phone before a pause is still loud enough to be part of its word."""
 
     def level(times: np.ndarray, length: float) -> np.ndarray:
-        return _DECIBELS * np.logaddexp.reduce(spectra.mean(times, length)[:, :bands] / _DECIBELS, axis=1)
+        return _DECIBELS * np.log(np.exp(spectra.mean(times, length)[:, :bands] / _DECIBELS).sum(axis=1))
 
     times = np.arange(start, max(end, start) + spectra.step / 2, spectra.step)
     levels, background = level(times - 0.01, 0.02), level(np.array([end]), 0.06)[0]

@@ -11,7 +11,7 @@ would therefore look like the silence between words. Three steps prevent that, a
 import numpy as np
 
 from asrkit._core.ragged import runs_of
-from asrkit.features.voice_activity import VoiceActivity, moving_average, running_maximum
+from asrkit.features.voice_activity import VoiceActivity, moving_average, quantile, running_maximum
 
 # Lengths are in frames of 10 ms, which is the rate of VoiceActivity whatever the front end.
 _SUSTAINED = 5
@@ -39,20 +39,22 @@ def levelled(samples: np.ndarray, sample_rate: int) -> VoiceActivity:
     return activity
 
 
-def _sustained_peak(values: np.ndarray) -> float:
-    """Return the highest value that lasts for several frames in a row, which no click can set."""
-    return -running_maximum(-values, _SUSTAINED // 2).min(initial=np.inf)
+def _voiced_peak(values: np.ndarray, voiced: np.ndarray) -> float:
+    """Return the highest value that lasts for several voiced frames in a row, which no click can set."""
+    return -running_maximum(np.where(voiced, -values, np.inf), _SUSTAINED // 2).min(initial=np.inf)
 
 
 def _steady_sound_gains(activity: VoiceActivity) -> np.ndarray | None:
     """Return a gain for each sample, or None if nothing that stands out from the background stays the same for long."""
-    steady = activity.powers > np.quantile(activity.powers, 0.02) + _FOREGROUND_DB
+    steady = activity.powers > quantile(activity.powers, 0.02) + _FOREGROUND_DB
     for measure in activity.powers, activity.levels:
         smooth = moving_average(np.pad(measure, 2, "edge"), 5)
         steady &= running_maximum(smooth, _STEADY_REACH) + running_maximum(-smooth, _STEADY_REACH) < _STEADY_DB
-    if not steady.any() or (steady := running_maximum(steady, _STEADY_REACH + _SUSTAINED)).all():
+        if not steady.any():
+            return None
+    if (steady := running_maximum(steady, _STEADY_REACH + _SUSTAINED)).all():
         return None
-    decibels = steady * (np.quantile(activity.powers[~steady], 0.1) - running_maximum(activity.powers, _SUSTAINED))
+    decibels = steady * (quantile(activity.powers[~steady], 0.1) - running_maximum(activity.powers, _SUSTAINED))
     if decibels.min() > -_FOREGROUND_DB:
         return None
     return (10 ** (_for_each_sample(activity, decibels.clip(-80, 0)) / 20)).astype(np.float32)
@@ -60,12 +62,17 @@ def _steady_sound_gains(activity: VoiceActivity) -> np.ndarray | None:
 
 def _limiter_gains(activity: VoiceActivity) -> np.ndarray | None:
     """Return a gain for each sample, or None if nothing is far louder than the voice."""
-    measures = activity.levels, activity.powers
-    level, power = (_sustained_peak(np.where(activity.voiced, each, -np.inf)) for each in measures)
-    excess = np.maximum(activity.levels - level, activity.powers - power)
-    too_loud = (excess > _HEADROOM_DB) & (activity.powers > power + _POWER_HEADROOM_DB)
+    # Finding the pitch is slow, and the voice around the loudest frame usually shows that nothing is too loud.
+    loudest = activity.powers.argmax()
+    for frames in slice(max(loudest - _MARGIN, 0), loudest + _MARGIN), slice(None):
+        voiced = activity.voiced(frames)
+        level, power = (_voiced_peak(each[frames], voiced) for each in (activity.levels, activity.powers))
+        excess = np.maximum(activity.levels - level, activity.powers - power)
+        too_loud = (excess > _HEADROOM_DB) & (activity.powers > power + _POWER_HEADROOM_DB)
+        if not too_loud.any():
+            return None
     # With no voice at all, or with that much noise, the loud part may itself be speech, such as a whisper.
-    if power == -np.inf or not 0 < too_loud.sum() <= max(_LONGEST_NOISE, len(excess) // 4):
+    if power == -np.inf or too_loud.sum() > max(_LONGEST_NOISE, len(excess) // 4):
         return None
     # The gain follows the waveform within milliseconds, so that a click costs as little of a word as it can.
     reach = activity.analysis.sample_rate // 500
@@ -91,11 +98,11 @@ def _quiet_speech_gains(activity: VoiceActivity) -> np.ndarray | None:
 
 def _holds_quiet_speech(activity: VoiceActivity, frames: slice) -> bool:
     """Breaths have no voice, hum has no swing, and the soft end of a sentence is short and keeps much of its power."""
-    levels, voiced = activity.levels[frames], activity.voiced[frames]
+    levels, voiced = activity.levels[frames], activity.voiced(frames)
     is_weak = activity.powers[frames].max() < activity.powers.max() - _QUIET_DB
     if voiced.sum() < (_FEWEST_VOICED if is_weak else _MANY_VOICED):
         return False
-    return _sustained_peak(np.where(voiced, levels, -np.inf)) > np.quantile(levels, 0.1) + _LEAST_SWING_DB
+    return _voiced_peak(levels, voiced) > quantile(levels, 0.1) + _LEAST_SWING_DB
 
 
 def _for_each_sample(activity: VoiceActivity, values: np.ndarray) -> np.ndarray:

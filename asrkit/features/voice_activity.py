@@ -16,6 +16,8 @@ from asrkit.features.mfcc import Mfcc
 _LEAST_SWING = np.log(10) * 0.5  # 5 dB
 _PITCH_RATE, _LOWEST_PITCH, _HIGHEST_PITCH = 4000, 60, 500
 _LEAST_PERIODICITY = 0.55
+_PITCH_MARGIN = 5
+"""The pitch of a frame depends on so many frames to either side."""
 _ABOVE_FLOOR_DB = 6.0
 
 analysis_at = cache(Mfcc.default)
@@ -53,25 +55,25 @@ class VoiceActivity:
     @cached_property
     def powers(self) -> np.ndarray:
         """The power of the waveform in each frame, in decibels. Unlike `levels`, it is highest in vowels."""
-        shift = self.analysis.shift
-        frames = np.resize(self.samples, (len(self.energies), shift))
-        return 10 * np.log10(frames.var(axis=1) + np.float32(1e-20))
+        frames = np.resize(self.samples, (len(self.energies), self.analysis.shift))
+        frames = frames - frames.mean(axis=1, keepdims=True)
+        return 10 * np.log10(np.einsum("tn,tn->t", frames, frames) / self.analysis.shift + np.float32(1e-20))
 
     @cached_property
-    def voiced(self) -> np.ndarray:
-        """Whether each frame stands out from the background and repeats at the pitch of a voice."""
-        if not len(self.levels):
-            return self.mute
-        factor = max(1, self.analysis.sample_rate // _PITCH_RATE)
-        rate, audible = (
-            self.analysis.sample_rate / factor,
-            self.powers > np.quantile(self.powers, 0.1) + _ABOVE_FLOOR_DB,
-        )
-        centres = ((np.flatnonzero(audible) + 0.5) * self.analysis.shift / factor).astype(np.int64)
-        samples = np.ascontiguousarray(self.samples, np.float32)
+    def _audible(self) -> np.ndarray:
+        return self.powers > quantile(self.powers, 0.1) + _ABOVE_FLOOR_DB
+
+    def voiced(self, frames: slice) -> np.ndarray:
+        """Return whether each of these frames stands out from the background and repeats at the pitch of a voice."""
+        shift, factor = self.analysis.shift, max(1, self.analysis.sample_rate // _PITCH_RATE)
+        rate, voiced = self.analysis.sample_rate / factor, self._audible[frames].copy()
+        first, end, _ = frames.indices(len(self.powers))
+        margin = min(first, _PITCH_MARGIN)
+        samples = np.ascontiguousarray(self.samples[(first - margin) * shift : (end + _PITCH_MARGIN) * shift], np.float32)
+        centres = ((margin + np.flatnonzero(voiced) + 0.5) * shift / factor).astype(np.int64)
         found = _periodicity(samples, factor, centres, int(rate / _HIGHEST_PITCH), int(rate / _LOWEST_PITCH))
-        audible[audible] = found > _LEAST_PERIODICITY
-        return audible
+        voiced[voiced] = found > _LEAST_PERIODICITY
+        return voiced
 
     def may_be_speech(self) -> bool:
         """Return False for silence and for steady noise, in which no part of the spectrum rises and falls."""
@@ -79,9 +81,21 @@ class VoiceActivity:
         if len(energies) < 8:
             return False
         levels = np.log(energies + energies.max() * 1e-8)
-        quarters = np.stack([part.mean(axis=1) for part in np.array_split(levels, 4, axis=1)], axis=1)
+        quarters = levels @ _quarter_means(levels.shape[1])
         smooth = np.sort(moving_average(quarters, 5), axis=0)
         return bool((smooth[-1] - smooth[len(smooth) // 10]).max() > _LEAST_SWING)
+
+
+@cache
+def _quarter_means(bands: int) -> np.ndarray:
+    """Return the matrix that averages each quarter of the bands."""
+    return np.stack([part.mean(axis=1) for part in np.array_split(np.eye(bands, dtype=np.float32), 4, axis=1)], axis=1)
+
+
+def quantile(values: np.ndarray, share: float) -> float:
+    """Return the value that this share of the values lie below. On short arrays `np.quantile` is ten times slower."""
+    rank = round(share * (len(values) - 1))
+    return np.partition(values, rank)[rank]
 
 
 def running_maximum(values: np.ndarray, reach: int) -> np.ndarray:
@@ -96,7 +110,9 @@ def running_maximum(values: np.ndarray, reach: int) -> np.ndarray:
 
 def moving_average(values: np.ndarray, width: int) -> np.ndarray:
     """Return the mean of each run of `width` values along the first axis."""
-    return np.lib.stride_tricks.sliding_window_view(values, width, axis=0).mean(axis=-1)
+    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, out=sums[1:], dtype=np.float64)
+    return (sums[width:] - sums[:-width]) / width
 
 
 @kernel

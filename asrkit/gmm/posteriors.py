@@ -12,7 +12,7 @@ class Posteriors(NamedTuple):
     states: np.ndarray
     weights: np.ndarray
 
-    def select(self, which: np.ndarray) -> "Posteriors":
+    def select(self, which: np.ndarray | slice) -> "Posteriors":
         return Posteriors(self.frames[which], self.states[which], self.weights[which])
 
     def order_by_state(self) -> np.ndarray:

@@ -17,7 +17,7 @@ import numpy as np
 
 from asrkit._core import simd
 from asrkit._core.jit import kernel, plain, step
-from asrkit._core.ragged import are_offsets, gather_rows, offsets_of, row_of_each
+from asrkit._core.ragged import are_indices, are_offsets, offsets_of, row_of_each
 from asrkit._core.simd import WIDTH, Lanes
 from asrkit.errors import require
 from asrkit.gmm.mixture import Mixture, log_sums
@@ -118,12 +118,6 @@ class MixtureScorer:
     def _gaussians(self) -> Mixture:
         return Mixture(self.weights, self.means, self.covariances)
 
-    def of_states(self, states: np.ndarray) -> "MixtureScorer":
-        """Return a scorer of only those states, in that order."""
-        _, kept = gather_rows(self.offsets, states)
-        offsets = offsets_of(np.diff(self.offsets)[states])
-        return MixtureScorer(offsets, self.weights[kept], self.means[kept], self.covariances[kept])
-
     def shifted(self, shifts: np.ndarray) -> Self:
         """Return the scorer with `shifts` added to its means."""
         return replace(self, means=self.means + shifts)
@@ -146,10 +140,15 @@ class MixtureScorer:
         np.ndarray [shape=(frames, states)]
             The natural logarithm of p(frame | state).
         """
+        return self.log_likelihoods_of(np.arange(self.state_count), features)
+
+    def log_likelihoods_of(self, states: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Return those columns of `log_likelihoods`."""
+        require(are_indices(states, self.state_count), f"The states must be from 0 to {self.state_count - 1}.")
         if not self.suits_kernels:
-            return log_sums(self._gaussians.log_terms(features), self.offsets).astype(np.float32)
-        scores = np.empty((len(features), self.state_count), np.float32)
-        _score_all(self.packed, self.checked(features), scores)
+            return log_sums(self._gaussians.log_terms(features), self.offsets)[:, states].astype(np.float32, order="C")
+        scores = np.empty((len(features), len(states)), np.float32)
+        _score_all(self.packed, plain(states, np.int64), self.checked(features), scores)
         return scores
 
 
@@ -212,16 +211,16 @@ _TILE = 16  # states whose scores fill one cache line of a frame
 
 
 @kernel
-def _score_all(mixtures: PackedMixtures, features: np.ndarray, scores: np.ndarray) -> None:
-    frames, states = scores.shape
+def _score_all(mixtures: PackedMixtures, states: np.ndarray, features: np.ndarray, scores: np.ndarray) -> None:
+    frames = len(features)
     block, shares, tile = aligned_rows(features.shape[1]), aligned_rows(mixtures.largest), aligned_rows(_TILE)
     for first in range(0, frames, WIDTH):
         load_block(features, first, block)
-        for state in range(0, states, _TILE):
-            count = min(_TILE, states - state)
+        for column in range(0, len(states), _TILE):
+            count = min(_TILE, len(states) - column)
             for s in range(count):
-                simd.store(tile, s, score_state(mixtures, state + s, block, shares))
+                simd.store(tile, s, score_state(mixtures, states[column + s], block, shares))
             for lane in range(min(WIDTH, frames - first)):
-                row = scores[first + lane, state : state + count]
+                row = scores[first + lane, column : column + count]
                 for s in range(count):
                     row[s] = tile[s, lane]

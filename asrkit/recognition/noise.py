@@ -39,7 +39,7 @@ def is_noise(passes: Passes, lattice: Lattice, unadapted: Speech, is_doubtful: b
     (best,) = passes.rescored([best], [unadapted], gmm)
     spoken = best.words != NO_WORD
     frames = np.flatnonzero(np.repeat(spoken, np.diff(np.rint(best.times / acoustic.frame_seconds).astype(int))))
-    silence = gmm.of_states(acoustic.phones.silence_states).log_likelihoods(unadapted.features[frames])
+    silence = gmm.log_likelihoods_of(acoustic.phones.silence_states, unadapted.features[frames])
     gain = -best.acoustic[spoken].sum() - silence.max(axis=1).sum()
     if gain < (FAINT_GAIN if gain > AMPLE_TOTAL else CLEAR_GAIN) * len(frames) * acoustic.frame_seconds:
         return True

@@ -68,12 +68,13 @@ def baum_welch(model: Model, speech: TrainingSpeech, schedule: Schedule, gaussia
             model = schedule.transform(model, speech)
 
         # E step for the Gaussians: Σγ, Σγx and Σγx² of each (gmm/statistics.py).
-        statistics = speech.accumulate(model)
+        is_growing = iteration < schedule.grow_until
+        statistics = speech.accumulate_roughly(model, iteration) if is_growing else speech.accumulate(model)
 
         # M step for w, μ and σ² (gmm/update.py).
         gmm = update(model.gmm, statistics)
 
-        if iteration < schedule.grow_until:
+        if is_growing:
             size = len(gmm.weights)
             target = size + (gaussians - size) // (schedule.grow_until - iteration)
             gmm = split(gmm, sum_by_state(model.gmm, statistics.counts), target)

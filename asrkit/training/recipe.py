@@ -92,7 +92,7 @@ class Stage:
 RECIPE = (
     Stage("mono", stages.monophones, flat_start=True),
     Stage("tri", stages.triphones, fewest_minutes=3, share=0.4, speech_share=0.4),
-    Stage("lda", stages.lda_mllt, fewest_minutes=5, share=0.5),
+    Stage("lda", stages.lda_mllt, fewest_minutes=5, share=0.5, speech_share=0.4),
     Stage("sat", stages.speaker_adaptive, fewest_minutes=10, fewest_seconds_a_speaker=4),
     Stage("mmi", boosted_mmi, fewest_minutes=20, discriminative=True, copies_under_hours=15),
 )

@@ -19,13 +19,16 @@ from asrkit.gmm.statistics import GmmStatistics, accumulate
 from asrkit.hmm.tree import Tree
 from asrkit.model import Model
 from asrkit.scorers.protocol import StateScorer
-from asrkit.training.data.shard import Shard
+from asrkit.training.data.shard import Alignment, Shard
 from asrkit.training.expectation import align_shard
 
 Result = TypeVar("Result")
 
 ADAPTATION_FRAMES = 12_000
 """A speaker's transform is estimated from an even sample of at most this many frames."""
+ROUGH_FRAMES, WIDEST_STRIDE = 600_000, 3
+"""Rough statistics are of at most about this many frames, but of no less than a third of them. Neighbouring frames are
+so alike that little is lost."""
 
 
 @dataclass
@@ -62,6 +65,12 @@ class TrainingSpeech:
         acoustic = model.acoustic if unadapted else None
         return self.sum("Accumulating", _accumulate, tree=model.phones.tree, gmm=gmm or model.gmm, acoustic=acoustic)
 
+    def accumulate_roughly(self, model: Model, turn: int) -> GmmStatistics:
+        """Like `accumulate`, but estimate the statistics of ample speech from a sample, which differs with `turn`."""
+        stride = min(self.frame_count // ROUGH_FRAMES + 1, WIDEST_STRIDE)
+        sample = slice(turn % stride, None, stride)
+        return self.sum("Accumulating", _accumulate, tree=model.phones.tree, gmm=model.gmm, sample=sample)
+
     def adapt(self, model: Model, adapter: SpeakerAdapter, rounds: int = 1) -> AffineStatistics:
         """Improve each speaker's transform and apply it. Returns the statistics of all speakers together."""
         work = partial(_adapt, acoustic=model.acoustic, fresh=adapter, rounds=rounds)
@@ -96,9 +105,13 @@ def _project(shard: Shard, acoustic: AcousticModel) -> Shard:
     return replace(shard, transforms=None)
 
 
-def _accumulate(shard: Shard, tree: Tree, gmm: MixtureScorer, acoustic: AcousticModel | None) -> GmmStatistics:
+def _accumulate(
+    shard: Shard, tree: Tree, gmm: MixtureScorer, acoustic: AcousticModel | None = None, sample: slice = slice(0, None, 1)
+) -> GmmStatistics:
     observed = None if acoustic is None else shard.unadapted(acoustic)
-    return accumulate(gmm, shard.features, shard.alignment.tied(tree).by_state(), observed)
+    contexts, posteriors = shard.alignment
+    sampled = Alignment(contexts, posteriors.select(sample)).tied(tree).by_state()
+    return accumulate(gmm, shard.features, sampled._replace(weights=sampled.weights * sample.step), observed)
 
 
 def _adapt(shard: Shard, acoustic: AcousticModel, fresh: SpeakerAdapter, rounds: int) -> tuple[Shard, AffineStatistics]:

@@ -127,8 +127,8 @@ def test_a_large_lexicon_in_ipa_guesses_the_words_that_it_lacks(toy_model, rng):
 
 
 def test_a_short_recording_is_found_in_far_too_much_text(recognizer, rng, monkeypatch):
-    said, sizes, align = ["usiuk", "kukus", "isasu", "umaki", "sikau", "usiuk"], [], aligner.force_align
-    monkeypatch.setattr(aligner, "force_align", lambda tokens, *rest: sizes.append(len(tokens)) or align(tokens, *rest))
+    said, sizes, build = ["usiuk", "kukus", "isasu", "umaki", "sikau", "usiuk"], [], aligner.TextGraph.of
+    monkeypatch.setattr(aligner.TextGraph, "of", lambda text, *rest: sizes.append(len(text)) or build(text, *rest))
     samples, spans = speak(said, rng)
     other = rng.choice(WORDS[:3], 3000).tolist()
     found = times(recognizer.align(samples, " ".join([*other, *said, *other]), RATE))
