@@ -16,7 +16,7 @@ from asrkit.lexicon import Lexicon
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.data.shard import Alignment, Shard
 
-BEAMS = (80.0, 300.0, WIDEST_BEAM)
+BEAMS = (50.0, 300.0, WIDEST_BEAM)
 LAST_RESORT_SCALE = 0.3
 """One odd word can put the right path beyond the widest beam. Flatter scores bring it back within."""
 LEAST_WEIGHT = 0.03

@@ -37,7 +37,7 @@ from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 
-FLAT_START_FRAMES = 150_000
+FLAT_START_FRAMES = 100_000
 AMPLE_HOURS = 2
 """With more speech than this, maximum likelihood gains nothing from speed perturbation."""
 SHARP_WEIGHTS = Weights(language=18.0)

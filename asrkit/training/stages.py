@@ -27,7 +27,7 @@ from asrkit.training.speech import TrainingSpeech
 from asrkit.training.tying import ContextStatistics, grow_tree
 
 LDA_CONTEXT, LDA_DIMENSIONS = 4, 40
-MLLT_FRAMES = 300_000
+MLLT_FRAMES = 150_000
 PRIOR_FRAMES = 200.0
 """How many frames the prior counts as, in the estimate of one speaker's transform."""
 
@@ -129,7 +129,7 @@ def speaker_adaptive(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     """Speaker-adaptive training (SAT): train on features that fMLLR has adapted to each speaker."""
     speech.realign(model)
     model = _retied(_adapt(model, speech, rounds=2), speech, size.states)
-    schedule = Schedule("sat", iterations=22, realign={8, 16}, grow_until=15, transform=_adapt, transform_at={2, 5, 11})
+    schedule = Schedule("sat", iterations=22, realign={8, 16}, grow_until=15, transform=_adapt, transform_at={3, 10})
     return with_adaptation(baum_welch(model, speech, schedule, size.gaussians), speech)
 
 

@@ -22,7 +22,7 @@ from asrkit.text import fold
 from asrkit.training.data.shard import Shard, sentences_of
 from asrkit.training.data.transcripts import sentence_of
 
-TUNING_SECONDS = 480
+TUNING_SECONDS = 280
 UTTERANCES_TOGETHER = 8
 LANGUAGE_WEIGHTS = np.r_[4.0, 6.0:27.0:2.0]
 WORD_PENALTIES = np.arange(-4.0, 2.1, 1.0)
