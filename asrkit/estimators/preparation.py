@@ -84,7 +84,7 @@ def aligned_speech(
     front_end = None if encoder is None else open_encoder(encoder, layers)
     with workers(jobs), work_folder(work) as folder:
         prepared = prepare(model.for_alignment, TranscribedCorpus.of(corpus), folder, hold_out)
-        speech = AlignedSpeech(prepared.model, TrainingSpeech(prepared.shards), TrainingSpeech([]))
+        speech = AlignedSpeech(prepared.model, TrainingSpeech(prepared.shards, beam=prepared.beam), TrainingSpeech([]))
         speech.training.realign(prepared.model)
         if prepared.held_out:
             speech.held_out.add(prepared.held_out, prepared.model)

@@ -16,7 +16,9 @@ from asrkit.lexicon import Lexicon
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.data.shard import Alignment, Shard
 
-BEAMS = (50.0, 300.0, WIDEST_BEAM)
+USUAL_BEAM, QUICK_BEAM = 80.0, 50.0
+"""The quick beam sometimes loses the best path, which does no harm if there is ample speech."""
+WIDER_BEAMS = (300.0, WIDEST_BEAM)
 LAST_RESORT_SCALE = 0.3
 """One odd word can put the right path beyond the widest beam. Flatter scores bring it back within."""
 LEAST_WEIGHT = 0.03
@@ -41,7 +43,7 @@ class AlignmentStatistics(Additive):
 
 
 def align_shard(
-    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool
+    shard: Shard, phones: PhoneSet, scorer: StateScorer, lexicon: Lexicon, viterbi: bool, beam: float
 ) -> AlignmentStatistics:
     """Write the posteriors into the shard."""
     words, features = shard.word_graph, shard.features
@@ -49,7 +51,7 @@ def align_shard(
     columns, failures = [], []
     for number, frames in enumerate(shard.utterance_frames()):
         emissions = Emissions.of(scorer, features[frames])
-        found = state_posteriors(graph.hmm, emissions, number, BEAMS, viterbi, least_weight=LEAST_WEIGHT)
+        found = state_posteriors(graph.hmm, emissions, number, (beam, *WIDER_BEAMS), viterbi, least_weight=LEAST_WEIGHT)
         if found.log_likelihood == -np.inf:
             found = state_posteriors(
                 graph.hmm, emissions, number, (WIDEST_BEAM,), viterbi, LAST_RESORT_SCALE, LEAST_WEIGHT

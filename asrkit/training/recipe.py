@@ -24,6 +24,7 @@ from asrkit.training.bootstrap import first_utterances
 from asrkit.training.checkpoints import Checkpoints, work_folder
 from asrkit.training.data import subsets
 from asrkit.training.data.preparation import (
+    AMPLE_HOURS,
     CorpusLike,
     PreparedCorpus,
     TranscribedCorpus,
@@ -37,12 +38,11 @@ from asrkit.training.pronunciations import with_probabilities
 from asrkit.training.speech import TrainingSpeech
 from asrkit.training.stages import Size
 
-FLAT_START_FRAMES = 100_000
-AMPLE_HOURS = 2
-"""With more speech than this, maximum likelihood gains nothing from speed perturbation."""
+FLAT_START_FRAMES = 150_000
 SHARP_WEIGHTS = Weights(language=18.0)
 """Where tuning starts after SAT on ample speech, whose scores lie further apart. Minutes of held-out speech move the
 weights only part of the way, and too low a weight also narrows the search."""
+SHARP_TUNING_SECONDS = 280
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Stage:
         hours = prepared.seconds / 3600
         if hours >= self.copies_under_hours:
             return []
-        return prepared.at_other_speeds(prepared.everything, in_turn=hours > AMPLE_HOURS)
+        return prepared.at_other_speeds(prepared.everything, in_turn=prepared.is_ample)
 
     def shards(self, prepared: PreparedCorpus, folder: Path, is_last: bool = True) -> list[Shard]:
         """Return the speech that the stage learns from. A part of the corpus is written into the folder."""
@@ -147,7 +147,7 @@ def train(
         failures: list[Problem] = []
         for stage in plan[done:]:
             began = time.monotonic()
-            speech = TrainingSpeech(stage.shards(prepared, folder / "speech", stage is last_ml), viterbi)
+            speech = TrainingSpeech(stage.shards(prepared, folder / "speech", stage is last_ml), viterbi, prepared.beam)
             model = stage.run(model, speech, size if stage is last_ml else size.times(stage.share))
             if stage is last_ml:
                 model = _tuned(model, speech, prepared)
@@ -195,13 +195,14 @@ def _with_normaliser(model: Model, shards: Sequence[Shard]) -> Model:
 
 def _tuned(model: Model, speech: TrainingSpeech, prepared: PreparedCorpus) -> Model:
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
-    if model.acoustic.adaptation and prepared.seconds > AMPLE_HOURS * 3600:
-        model = replace(model, weights=SHARP_WEIGHTS)
+    seconds = tuning.TUNING_SECONDS
+    if model.acoustic.adaptation and prepared.is_ample:
+        model, seconds = replace(model, weights=SHARP_WEIGHTS), SHARP_TUNING_SECONDS
     if not (held_out := prepared.held_out):
         log.info("Keeping the usual LM weight: there is too little speech to hold some out")
         return model
     language_model = tuning.unbiased_language_model(model, prepared.shards, held_out)
-    return tuning.tuned(model, tuning.held_out_lattices(model, held_out, language_model))
+    return tuning.tuned(model, tuning.held_out_lattices(model, held_out, language_model, seconds))
 
 
 def _finished(

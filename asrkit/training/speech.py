@@ -20,7 +20,7 @@ from asrkit.hmm.tree import Tree
 from asrkit.model import Model
 from asrkit.scorers.protocol import StateScorer
 from asrkit.training.data.shard import Alignment, Shard
-from asrkit.training.expectation import align_shard
+from asrkit.training.expectation import USUAL_BEAM, align_shard
 
 Result = TypeVar("Result")
 
@@ -37,6 +37,7 @@ class TrainingSpeech:
 
     shards: Sequence[Shard]
     viterbi: bool = False
+    beam: float = USUAL_BEAM
     failures: list[Problem] = field(default_factory=list)
     """The utterances that the last alignment left out."""
 
@@ -55,7 +56,7 @@ class TrainingSpeech:
     def align(self, model: Model, scorer: StateScorer | None = None) -> Model:
         """Compute the state posteriors anew. Returns the model with the self-loops that they suggest."""
         arguments = {"phones": model.phones, "scorer": scorer or model.scorer, "lexicon": model.lexicon}
-        statistics = self.sum("Aligning", align_shard, **arguments, viterbi=self.viterbi)
+        statistics = self.sum("Aligning", align_shard, **arguments, viterbi=self.viterbi, beam=self.beam)
         self.failures = statistics.failures
         require(statistics.frames.any(), "No utterance could be aligned with its transcript.")
         return model.with_acoustic(phones=replace(model.phones, loops=statistics.loops()))
@@ -93,7 +94,7 @@ class TrainingSpeech:
         """Align more shards with the model, and include them from now on."""
         if not shards:
             return
-        more = TrainingSpeech(shards, self.viterbi)
+        more = TrainingSpeech(shards, self.viterbi, self.beam)
         with suppress(AsrkitError):  # None of them could be aligned, which `failures` tells.
             more.realign(model)
             self.shards = [*self.shards, *more.shards]

@@ -22,7 +22,7 @@ from asrkit.text import fold
 from asrkit.training.data.shard import Shard, sentences_of
 from asrkit.training.data.transcripts import sentence_of
 
-TUNING_SECONDS = 280
+TUNING_SECONDS = 480
 UTTERANCES_TOGETHER = 8
 LANGUAGE_WEIGHTS = np.r_[4.0, 6.0:27.0:2.0]
 WORD_PENALTIES = np.arange(-4.0, 2.1, 1.0)
@@ -52,9 +52,11 @@ def unbiased_language_model(model: Model, training: Sequence[Shard], held_out: S
     return estimate(sentences_of(training, model.lexicon), extra_words=model.lexicon.words)
 
 
-def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: LanguageModel) -> list[Heard]:
-    """Decode some of the held-out speech, as new speech would be decoded."""
-    wanted = TUNING_SECONDS / model.frame_seconds
+def held_out_lattices(
+    model: Model, shards: Sequence[Shard], language_model: LanguageModel, seconds: float = TUNING_SECONDS
+) -> list[Heard]:
+    """Decode about that many seconds of the held-out speech, as new speech would be decoded."""
+    wanted = seconds / model.frame_seconds
     if not model.acoustic.pools_speech:  # Then any utterances will do, and an encoder's features are large.
         shards = shards[: int(np.cumsum([each.frame_count for each in shards]).searchsorted(wanted)) + 1]
     turns = zip_longest(*(speaker for shard in shards for speaker in _batches_by_speaker(shard, model)))

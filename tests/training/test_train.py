@@ -11,6 +11,7 @@ import asrkit
 from asrkit._core.storage import digest
 from asrkit.features import Frames
 from asrkit.training import recipe
+from asrkit.training.data import preparation
 from tests.toys import RATE, WORDS, speak, write_corpus
 
 
@@ -167,6 +168,6 @@ def test_a_language_model_of_the_transcripts_is_tuned_as_if_it_had_not_seen_them
 
 def test_ample_speech_gives_a_higher_weight(toy_corpus, every_stage, monkeypatch):
     usual = recipe.train(toy_corpus, until="sat")
-    monkeypatch.setattr(recipe, "AMPLE_HOURS", 0)
+    monkeypatch.setattr(preparation, "AMPLE_HOURS", 0)
     ample = recipe.train(toy_corpus, until="sat")
     assert ample.weights.language > usual.weights.language

@@ -28,10 +28,13 @@ from asrkit.text import Vocabulary
 from asrkit.training.data import sharding, transcripts
 from asrkit.training.data.long_recordings import cut_by_alignment
 from asrkit.training.data.shard import Shard, TrainingUtterance
+from asrkit.training.expectation import QUICK_BEAM, USUAL_BEAM
 
 CorpusLike = Corpus | Iterable[Utterance] | str | Path
 
 SHORTEST_PHONE_SECONDS = 0.05
+AMPLE_HOURS = 2
+"""With more speech than this, training saves time where that costs no accuracy."""
 OTHER_SPEEDS = (0.9, 1.1)
 """Speed perturbation (Ko and others, 2015): copies of the speech at these speeds sound like other speakers."""
 _reported: ContextVar[set[Problem]] = ContextVar("reported")
@@ -109,6 +112,15 @@ class PreparedCorpus:
     @property
     def seconds(self) -> float:
         return self.frame_count * self.model.frame_seconds
+
+    @property
+    def is_ample(self) -> bool:
+        return self.seconds > AMPLE_HOURS * 3600
+
+    @property
+    def beam(self) -> float:
+        """The beam to align this speech with."""
+        return QUICK_BEAM if self.is_ample else USUAL_BEAM
 
     def at_other_speeds(self, shards: Sequence[Shard], in_turn: bool = False) -> list[Shard]:
         """Make speed-perturbed copies of some shards. That takes audio, so precomputed features get none.
