@@ -19,6 +19,7 @@ from asrkit.training.speech import TrainingSpeech
 UNALIGNED = -1
 BLOCK_ROWS = 512
 """How many frames go through a feature map at once."""
+AMPLE_FRAMES = 3_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +52,11 @@ class AlignedSpeech:
     def encoder(self) -> FrontEnd | None:
         """The encoder that the features are from, or None if they are the GMM's."""
         return self.model.front_end if self.model.aligner else None
+
+    @property
+    def is_ample(self) -> bool:
+        """Whether there are so many frames of MFCCs, copies included, that a regression can do with a part of them."""
+        return not self.encoder and self.training.frame_count > AMPLE_FRAMES
 
     def log_priors(self) -> np.ndarray:
         """Return the log of each state's share of the training frames, counting one more frame for each."""

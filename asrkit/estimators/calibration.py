@@ -24,6 +24,8 @@ SPREAD_UTTERANCES, SPREAD_FRAMES = 20, 200
 RIVALS = 10
 CLASSIFIER_BEAM = 13.0
 """A classifier's scores fall off less steeply than a GMM's, so on its own it loses more paths to the beam."""
+RESCORING_BEAM = 10.5
+"""If it only rescores the GMM's lattices, a narrower search than the GMM's own makes up for the time of that."""
 ENCODER_SCALE_PER_SECOND, ENCODER_BEAM = 140.0, 10.0
 """An encoder's scores are multiplied by this times the frame's seconds. The best LM weight is then near a GMM's."""
 MOST_TUNING_ROUNDS = 3
@@ -53,7 +55,7 @@ def with_scorer(speech: AlignedSpeech, scorer: StateScorer, fuse: bool = False) 
         usual = model.with_acoustic(scorer=FusedScorer(model.gmm, scorer, USUAL_FUSION_WEIGHT))
     else:
         only_rescores = searches_with_gmm(model.acoustic, len(model.language_model.words))
-        usual = model.with_acoustic(scorer=scorer, beam=model.acoustic.beam if only_rescores else CLASSIFIER_BEAM)
+        usual = model.with_acoustic(scorer=scorer, beam=RESCORING_BEAM if only_rescores else CLASSIFIER_BEAM)
     if not shards:
         log.info("Keeping the usual weights: there is too little speech to hold some out")
         return usual

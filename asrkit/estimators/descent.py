@@ -7,6 +7,7 @@ g², and moves the weight by  −rate · m / √v,  so that every weight learns 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
+from typing import Protocol
 
 import numpy as np
 
@@ -23,13 +24,27 @@ Gradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Takes the states of some frames and their scores, and returns the gradient of a loss in those scores."""
 
 
+class Table(Protocol):
+    """An array with a row of inputs for each frame, or anything that makes those rows when they are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, frames: np.ndarray, /) -> np.ndarray: ...
+
+
 def descend(layers: Sequence[Layer], batches: Iterable[Batch], steps: int, gradient: Gradient, rate: float) -> None:
     """Improve the layers in place, on the first `steps` batches, at a learning rate that falls to zero."""
     learners = [_Learner(layer) for layer in layers]
     for step, (inputs, states) in enumerate(progress(islice(batches, steps), "Learning", steps)):
         found = backpropagated(layers, inputs, partial(gradient, states))
         for learner, (below, errors) in zip(learners, found, strict=True):
-            learner.step(below, errors, rate * min((step + 1) / WARM_UP_STEPS, 1 - step / steps))
+            learner.step(below, errors, scheduled(rate, step, steps))
+
+
+def scheduled(rate: float, step: int, steps: int) -> float:
+    """Return the learning rate of a step. It rises quickly to `rate`, and then falls evenly to zero."""
+    return rate * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
 
 
 def backpropagated(
@@ -63,14 +78,14 @@ class _Learner:
         self.steps += 1
         self.centre += 0.1 * (inputs.mean(axis=0) - self.centre)
         weights, biases = (inputs - self.centre).T @ errors, errors.sum(axis=0)
-        _adam(weights.reshape(-1), self.weight_moments[0], self.weight_moments[1], self.steps, rate)
-        _adam(biases, self.bias_moments[0], self.bias_moments[1], self.steps, rate)
+        adam(weights.reshape(-1), self.weight_moments[0], self.weight_moments[1], self.steps, rate)
+        adam(biases, self.bias_moments[0], self.bias_moments[1], self.steps, rate)
         self.weights += weights
         self.biases += biases - self.centre @ weights
 
 
 @kernel
-def _adam(gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, steps: int, rate: float) -> None:
+def adam(gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, steps: int, rate: float) -> None:
     """Update the running means, and replace each gradient by the change that it calls for."""
     fast, slow, stride = np.float32(max(0.1, 1 / steps)), np.float32(max(0.002, 1 / steps)), np.float32(-rate)
     for i in range(len(gradients)):

@@ -90,5 +90,6 @@ def feature_map(speech: AlignedSpeech, name: str | None, units: int | None) -> F
     """Make the feature map of this name, by default with as many units as suit the speech. None is a frame as it is."""
     if name is None:
         return FeatureMap("plain", speech.dimensions)
-    usual = np.clip(speech.training.frame_count // FRAMES_PER_UNIT, 256, 1024 if name == "exemplars" else 4096)
+    most = 1024 if name == "exemplars" else 2048 if speech.is_ample else 4096  # Time is better spent on more frames.
+    usual = np.clip(speech.training.frame_count // FRAMES_PER_UNIT, 256, most)
     return FEATURES[name](speech, units or int(usual))

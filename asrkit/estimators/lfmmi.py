@@ -21,8 +21,7 @@ from asrkit._core import simd
 from asrkit._core.jit import kernel, plain, step
 from asrkit._core.simd import WIDTH, Lanes
 from asrkit.errors import require
-from asrkit.estimators.descent import Batch, descend
-from asrkit.scorers.feature_maps import Rows
+from asrkit.estimators.descent import Batch, Table, descend
 from asrkit.scorers.layers import Layer
 
 CHUNK_FRAMES, BATCH_CHUNKS = 48, WIDTH
@@ -116,6 +115,8 @@ def _forward_backward(into: _SparseRows, out_of: _SparseRows, jumps: np.ndarray,
 class SequenceLoss:
     bigram: StateBigram
     phone_of_state: np.ndarray
+    stride: int = 1
+    """The scores are those of one frame in so many."""
 
     def gradient(self, states: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """`states` is (frames, chunks), and `scores` has a row for each of them. The factor SCALE is left out."""
@@ -126,7 +127,7 @@ class SequenceLoss:
         phones = plain(self.phone_of_state, np.int16)
         likelihoods = _boosted_likelihoods(rows, plain(phones[states], np.int16), phones)
         errors, present = self.bigram.posteriors(likelihoods), np.unique(states)
-        allowed = _near(states[:, None] == present[:, None])
+        allowed = _near(states[:, None] == present[:, None], TOLERANCE_FRAMES // self.stride)
         errors[:, present] -= self.bigram.among(present).posteriors(likelihoods[:, present] * allowed)
         return errors[..., :chunks].transpose(0, 2, 1).reshape(scores.shape)
 
@@ -149,17 +150,17 @@ def _boosted_likelihoods(scores: np.ndarray, right_phones: np.ndarray, phone_of_
     return likelihoods
 
 
-def _near(held: np.ndarray) -> np.ndarray:
+def _near(held: np.ndarray, reach: int) -> np.ndarray:
     near = held.copy()
-    for shift in range(1, TOLERANCE_FRAMES + 1):
+    for shift in range(1, reach + 1):
         near[shift:] |= held[:-shift]
         near[:-shift] |= held[shift:]
     return near
 
 
-def shuffled_chunks(inputs: np.ndarray | Rows, states: np.ndarray, random: np.random.Generator) -> Iterator[Batch]:
+def shuffled_chunks(inputs: Table, states: np.ndarray, length: int, random: np.random.Generator) -> Iterator[Batch]:
     """Yield random batches of chunks from rows in the order of speech. The states have the shape (frames, chunks)."""
-    chunks = CHUNK_FRAMES * random.permutation(len(states) // CHUNK_FRAMES) + np.arange(CHUNK_FRAMES)[:, None]
+    chunks = length * random.permutation(len(states) // length) + np.arange(length)[:, None]
     for first in range(0, chunks.shape[1], BATCH_CHUNKS):
         batch = chunks[:, first : first + BATCH_CHUNKS]
         yield inputs[batch.ravel()], states[batch]
@@ -167,13 +168,15 @@ def shuffled_chunks(inputs: np.ndarray | Rows, states: np.ndarray, random: np.ra
 
 def learn_sequences(
     layers: Sequence[Layer],
-    inputs: np.ndarray | Rows,
+    inputs: Table,
     states: np.ndarray,
     phone_of_state: np.ndarray,
     frames: int,
     rate: float,
+    stride: int = 1,
 ) -> None:
-    """Train layers further, in place, on up to `frames` of the rows, which are in the order of speech."""
-    loss = SequenceLoss(StateBigram.of(states, len(phone_of_state)), phone_of_state)
-    steps = ceil(min(frames, len(states)) // CHUNK_FRAMES / BATCH_CHUNKS)
-    descend(layers, shuffled_chunks(inputs, states, np.random.default_rng(0)), steps, loss.gradient, rate)
+    """Train layers further, in place, on up to `frames` of the rows, which are every `stride`-th frame in order."""
+    loss = SequenceLoss(StateBigram.of(states, len(phone_of_state)), phone_of_state, stride)
+    length = CHUNK_FRAMES // stride
+    steps = ceil(min(frames, len(states)) // length / BATCH_CHUNKS)
+    descend(layers, shuffled_chunks(inputs, states, length, np.random.default_rng(0)), steps, loss.gradient, rate)

@@ -19,6 +19,7 @@ from asrkit.estimators.descent import Batch, descend
 from asrkit.estimators.encoded import projected
 from asrkit.estimators.lfmmi import learn_sequences
 from asrkit.estimators.regression import Moments, output_directions
+from asrkit.estimators.sampled_softmax import train_sampled
 from asrkit.estimators.settings import Settings
 from asrkit.estimators.softmax import (
     FEWEST_STEPS,
@@ -27,6 +28,7 @@ from asrkit.estimators.softmax import (
     shuffled_frames,
     train_layers,
 )
+from asrkit.estimators.strided import STRIDE, strided_rows
 from asrkit.hmm.tree import Tree
 from asrkit.scorers.feature_maps import FeatureMap
 from asrkit.scorers.layered import LayeredScorer
@@ -40,6 +42,10 @@ USUAL_FRAMES, USUAL_PASSES = 6_000_000, 0.7
 """Neighbouring frames are so alike that a part of one pass does nearly as well as the whole."""
 SEQUENCE_SHARE, SEQUENCE_RATE = 0.35, 0.4
 """LF-MMI sees this share of the frames, at this share of the learning rate of cross-entropy."""
+
+# On MFCCs of ample speech, from a third of the frames.
+AMPLE_DIRECTIONS, AMPLE_PASSES, AMPLE_SEQUENCE_SHARE = 256, 2.0, 0.7
+AMPLE_RATE, AMPLE_SEQUENCE_RATE = 0.02, 0.003
 
 # On an encoder.
 DIRECTIONS, OFFSETS, UNITS = 256, (-2, 0, 2), 768
@@ -55,13 +61,25 @@ def scorer_of_regression(
     name: str, speech: AlignedSpeech, inputs: FeatureMap, settings: Settings, moments: Moments, regression: Layer
 ) -> StateScorer:
     """Train the network on the main directions of a regression of the states on `inputs`."""
-    usual = DIRECTIONS if speech.encoder else int(np.clip(speech.state_count // 2, 64, 384))
+    most = AMPLE_DIRECTIONS if speech.is_ample else 384
+    usual = DIRECTIONS if speech.encoder else int(np.clip(speech.state_count // 2, 64, most))
     directions = output_directions(moments, regression, settings.directions or usual)
     require(directions.shape[1], "The features do not tell any of the states apart. Check the audio and its text.")
     if speech.encoder:
         return projected_scorer(name, speech, settings, moments, directions, (settings.units or UNITS,))
+    if speech.is_ample:
+        return LayeredScorer(name, inputs, (directions, _quick_softmax(speech, inputs.then(directions), settings)))
     softmax = trained_layers(speech, inputs.then(directions), settings, rate=min(0.03, 2 / directions.shape[1]))
     return LayeredScorer(name, inputs, (directions, *softmax))
+
+
+def _quick_softmax(speech: AlignedSpeech, inputs: FeatureMap, settings: Settings) -> Layer:
+    """Like `trained_layers`, but from every third frame, and at first against only a sample of the states."""
+    rows, states = strided_rows(speech, inputs, settings.frames or USUAL_FRAMES)
+    layer = train_sampled(rows, states, speech.log_priors(), settings.passes or AMPLE_PASSES, AMPLE_RATE)
+    phones, frames = speech.model.phones.tree.phone_of_states, int(AMPLE_SEQUENCE_SHARE * len(states))
+    learn_sequences([layer], rows, states, phones, frames, AMPLE_SEQUENCE_RATE, STRIDE)
+    return layer
 
 
 def trained_layers(

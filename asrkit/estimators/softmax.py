@@ -15,8 +15,7 @@ from math import ceil
 
 import numpy as np
 
-from asrkit.estimators.descent import Batch, descend
-from asrkit.scorers.feature_maps import Rows
+from asrkit.estimators.descent import Batch, Table, descend
 from asrkit.scorers.layers import Layer
 
 BATCH_FRAMES = 512
@@ -36,12 +35,7 @@ def initial_layers(inputs: int, hidden: Sequence[int], states: int, random: np.r
 
 
 def train_layers(
-    inputs: np.ndarray | Rows,
-    states: np.ndarray,
-    log_priors: np.ndarray,
-    passes: float,
-    rate: float,
-    hidden: Sequence[int] = (),
+    inputs: Table, states: np.ndarray, log_priors: np.ndarray, passes: float, rate: float, hidden: Sequence[int] = ()
 ) -> tuple[Layer, ...]:
     """Train a softmax layer, after any `hidden` ones, to predict the state of each row."""
     random = np.random.default_rng(0)
@@ -52,7 +46,7 @@ def train_layers(
 
 def improve_layers(
     layers: Sequence[Layer],
-    inputs: np.ndarray | Rows,
+    inputs: Table,
     states: np.ndarray,
     log_priors: np.ndarray,
     passes: float,
@@ -69,9 +63,7 @@ def improve_layers(
     )
 
 
-def shuffled_frames(
-    inputs: np.ndarray | Rows, states: np.ndarray, size: int, random: np.random.Generator
-) -> Iterator[Batch]:
+def shuffled_frames(inputs: Table, states: np.ndarray, size: int, random: np.random.Generator) -> Iterator[Batch]:
     """Yield every row once, in random batches of about this size."""
     for batch in np.array_split(random.permutation(len(states)), ceil(len(states) / size)):
         yield inputs[batch], states[batch]

@@ -17,16 +17,21 @@ COVARIANCE_FRAMES_PER_INPUT, FEWEST_COVARIANCE_FRAMES = 40, 50_000
 ENCODER_COVARIANCE_FRAMES = 200_000
 """An encoder predicts the states so well that the noise of a smaller sample would be much of the error."""
 HELD_OUT_FRAMES = 8000
+AMPLE_STRIDE = 4
+"""Of ample speech, only one in so many of a state's frames go into its sum."""
 
 
 def state_moments(speech: AlignedSpeech, inputs: FeatureMap) -> Moments:
-    """Return the moments of the inputs and the targets. Only the covariance is taken from a sample of the frames."""
+    """Return the moments of the inputs and the targets. The covariance is taken from a sample of the frames."""
     fewest = ENCODER_COVARIANCE_FRAMES if speech.encoder else FEWEST_COVARIANCE_FRAMES
     stride = max(1.0, speech.training.frame_count / max(COVARIANCE_FRAMES_PER_INPUT * inputs.size, fewest))
     # Some of an encoder's features have huge means, which would swamp their covariance in float32.
     origin = inputs(next(speech.training.shards[0].utterance_features())).mean(axis=0)
     arguments = {"tree": speech.model.phones.tree, "inputs": inputs, "heights": _heights(speech), "stride": stride}
-    moments = speech.training.sum("Regression", _statistics, origin=origin, **arguments).moments()
+    sum_stride = AMPLE_STRIDE if speech.is_ample else 1
+    moments = speech.training.sum(
+        "Regression", _statistics, origin=origin, sum_stride=sum_stride, **arguments
+    ).moments()
     return replace(moments, input_mean=moments.input_mean + origin)
 
 
@@ -41,10 +46,16 @@ def _heights(speech: AlignedSpeech) -> np.ndarray:
 
 
 def _statistics(
-    shard: Shard, tree: Tree, inputs: FeatureMap, heights: np.ndarray, stride: float, origin: np.ndarray
+    shard: Shard,
+    tree: Tree,
+    inputs: FeatureMap,
+    heights: np.ndarray,
+    stride: float,
+    sum_stride: int,
+    origin: np.ndarray,
 ) -> RegressionStatistics:
     features, states = shard.features, best_states(shard, tree)
-    frames = np.argsort(states, kind="stable")[(states == UNALIGNED).sum() :]
+    frames = np.argsort(states, kind="stable")[(states == UNALIGNED).sum() :: sum_stride]
     sums = np.zeros((tree.state_count, inputs.size), np.float32)
     for first in range(0, len(frames), BLOCK_ROWS):  # In this order a block holds only a few states.
         block = frames[first : first + BLOCK_ROWS]

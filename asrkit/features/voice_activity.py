@@ -69,7 +69,9 @@ class VoiceActivity:
         rate, voiced = self.analysis.sample_rate / factor, self._audible[frames].copy()
         first, end, _ = frames.indices(len(self.powers))
         margin = min(first, _PITCH_MARGIN)
-        samples = np.ascontiguousarray(self.samples[(first - margin) * shift : (end + _PITCH_MARGIN) * shift], np.float32)
+        samples = np.ascontiguousarray(
+            self.samples[(first - margin) * shift : (end + _PITCH_MARGIN) * shift], np.float32
+        )
         centres = ((margin + np.flatnonzero(voiced) + 0.5) * shift / factor).astype(np.int64)
         found = _periodicity(samples, factor, centres, int(rate / _HIGHEST_PITCH), int(rate / _LOWEST_PITCH))
         voiced[voiced] = found > _LEAST_PERIODICITY

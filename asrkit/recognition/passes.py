@@ -32,7 +32,7 @@ from asrkit.model import Model
 from asrkit.recognition.decoders import MANY_WORDS
 from asrkit.scorers.fusion import FusedScorer
 from asrkit.scorers.protocol import StateScorer
-from asrkit.scorers.skipping import SkippingScorer
+from asrkit.scorers.skipping import SkippingScorer, with_skipping_layers
 from asrkit.search import Beams, Decoder
 
 _FIRST_BEAM, _FEWER_FIRST, _FIRST_SELECTION = 0.7, 5, 14.0
@@ -130,7 +130,7 @@ class AdaptivePasses(Passes):
         lattices = [self.search(each, scorer) for each in adapted]
         features, rescorers = _end_to_end(speech), [self.acoustic.scorer]
         if len(self.decoder.lexicon.words) >= MANY_WORDS:
-            rescorers.insert(0, self.acoustic.gmm or adapter.target)
+            rescorers = [self.acoustic.gmm or adapter.target, with_skipping_layers(self.acoustic.scorer)]
         for rescorer in rescorers:
             alignment = self.alignment(lattices, adapted, adapter.target, _LEAST_CONFIDENCE)
             adapter = adapter.updated(features, alignment, rounds=2)

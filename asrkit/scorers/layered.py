@@ -32,4 +32,8 @@ class LayeredScorer:
         return self.inputs.context
 
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
-        return through(self.layers, self.inputs(features))
+        return self.at(np.arange(len(features)), features)
+
+    def at(self, frames: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Return the log-likelihoods of only some frames of an utterance."""
+        return through(self.layers, self.inputs.at(frames, features, np.array([0, len(features)])))

@@ -52,8 +52,8 @@ SHARPENING, SHARPENING_FRAMES = 1.15, 1_500_000
 """MMI widens the gaps between acoustic scores. Given that many frames, the best LM weight rises by about this much."""
 E, SMOOTHING_FRAMES = 2.0, 50.0
 """E and τ above."""
-LATTICE_BEAMS = Beams(beam=9.0, most_tokens=2500, lattice=8.0, fewest_tokens=150)
-SELECTION_BEAM = 16.0
+LATTICE_BEAMS = Beams(beam=8.0, most_tokens=1200, lattice=8.0, fewest_tokens=100)
+SELECTION_BEAM = 12.0
 """Each iteration scores the lattices anew, so rough scores will do for making them."""
 _LEAST_POSTERIOR = 1e-3
 

@@ -107,7 +107,11 @@ def _project(shard: Shard, acoustic: AcousticModel) -> Shard:
 
 
 def _accumulate(
-    shard: Shard, tree: Tree, gmm: MixtureScorer, acoustic: AcousticModel | None = None, sample: slice = slice(0, None, 1)
+    shard: Shard,
+    tree: Tree,
+    gmm: MixtureScorer,
+    acoustic: AcousticModel | None = None,
+    sample: slice = slice(0, None, 1),
 ) -> GmmStatistics:
     observed = None if acoustic is None else shard.unadapted(acoustic)
     contexts, posteriors = shard.alignment
