@@ -2,7 +2,7 @@
 
 usage: run.py TRAIN TEST LEXICON LM WORK [--only NAME]... [--kaldi SCRIPT]
 
-Measures: train, ready, decode, parts, start, batch, cores, beams, small; and on request mmi, tenfold and large.
+Measures: train, ready, decode, parts, start, batch, cores, beams, small; and on request mmi, fit, tenfold and large.
 The last of each list run every command and its library call, on four utterances of TEST and on all of it.
 
 For Kaldi's figures TRAIN and TEST are Kaldi data directories, and `SCRIPT TRAIN TEST LEXICON LM WORK/kaldi` runs
@@ -86,6 +86,14 @@ class Benchmark:
         report("default training", cost.cpu, "Kaldi to SAT", self.kaldi.get("train"), f"{cost.megabytes:.0f} MB")
         cost, rate = self.decoding("--jobs", 1, model=self.work / "mmi")
         report("decoding with that model", cost.cpu, note=f"{rate:.2%} WER")
+
+    def fit(self):
+        for name in ("ridge", "pls"):
+            options = ("--model", self.model, "--estimator", name, "-o", self.work / name, "--jobs", 1)
+            cost = self.cold(*ASRKIT, "fit", self.given.train, *options)
+            report(f"fitting {name}", cost.cpu, note=f"{cost.megabytes:.0f} MB")
+            cost, rate = self.decoding("--jobs", 1, model=self.work / name)
+            report("decoding with that model", cost.cpu, note=f"{cost.megabytes:.0f} MB, {rate:.2%} WER")
 
     def ready(self):
         soundfile.write(blip := self.work / "blip.wav", self.test[0].load(16000)[:8000], 16000)
