@@ -12,7 +12,7 @@ A wrong text still leaves a third or more.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import compress, tee
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -161,28 +161,34 @@ class Aligner:
 
     def _in_passes(self, tasks: Sequence[_Task], gap_costs: Sequence[float]) -> list[_Found]:
         """Align one speaker's speech at the last cost. Each earlier cost is for a pass that adapts to the speaker."""
-        pairs: Iterator[tuple[TextGraph, Speech]] = ((self._text(task), task.speech) for task in tasks)
         if self.acoustic.adaptation is None or not tasks:
-            return [self._align(text, speech, self._first_scorer, gap_costs[0]) for text, speech in pairs]
+            return [self._align(self._text(task), task.speech, self._first_scorer, gap_costs[0]) for task in tasks]
         adapter, scorer = self.acoustic.adaptation.adapter(), self._first_scorer
+        texts: list[TextGraph] = []
         for cost in gap_costs[:-1]:
-            first, pairs = tee(pairs)  # Graphs are large, so only those that adapting uses are kept for the next pass.
-            adapter, scorer = self._adapted_to(first, adapter, scorer, cost), self._final_scorer
-            del first
-        return [self._align(text, speech.adapted(adapter), scorer, gap_costs[-1]) for text, speech in pairs]
+            adapter, scorer = self._adapted_to(tasks, texts, adapter, scorer, cost), self._final_scorer
+        all_texts = chain(texts, map(self._text, tasks[len(texts) :]))
+        return [
+            self._align(text, task.speech.adapted(adapter), scorer, gap_costs[-1])
+            for text, task in zip(all_texts, tasks, strict=True)
+        ]
 
     def _adapted_to(
         self,
-        pairs: Iterable[tuple[TextGraph, Speech]],
+        tasks: Sequence[_Task],
+        texts: list[TextGraph],
         adapter: SpeakerAdapter,
         scorer: NormalisedScorer,
         gap_cost: float,
     ) -> SpeakerAdapter:
-        """Improve the adapter, from only as many of the recordings as a good transform needs."""
+        """Improve the adapter, from only as many of the tasks as a good transform needs. `texts` keeps their graphs."""
         features, states = [], np.zeros(0, int)
-        for text, speech in pairs:
-            features.append(speech.features)
-            states = np.append(states, self._align(text, speech.adapted(adapter), scorer, gap_cost).alignment.states)
+        for number, task in enumerate(tasks):
+            if number == len(texts):
+                texts.append(self._text(task))
+            features.append(task.speech.features)
+            found = self._align(texts[number], task.speech.adapted(adapter), scorer, gap_cost)
+            states = np.append(states, found.alignment.states)
             if np.count_nonzero(states >= 0) * self.acoustic.frame_seconds > _ADAPTING_SECONDS:
                 break
         evidence = Posteriors(np.arange(len(states)), states, np.ones(len(states), np.float32)).select(states >= 0)

@@ -44,8 +44,8 @@ SEQUENCE_SHARE, SEQUENCE_RATE = 0.35, 0.4
 """LF-MMI sees this share of the frames, at this share of the learning rate of cross-entropy."""
 
 # On MFCCs of ample speech, from a third of the frames.
-AMPLE_DIRECTIONS, AMPLE_PASSES, AMPLE_SEQUENCE_SHARE = 256, 2.0, 0.7
-AMPLE_RATE, AMPLE_SEQUENCE_RATE = 0.02, 0.003
+AMPLE_DIRECTIONS, AMPLE_PASSES = 256, 2.0
+AMPLE_SEQUENCE_SHARE, AMPLE_SEQUENCE_RATE = 0.7, 0.15
 
 # On an encoder.
 DIRECTIONS, OFFSETS, UNITS = 256, (-2, 0, 2), 768
@@ -76,9 +76,10 @@ def scorer_of_regression(
 def _quick_softmax(speech: AlignedSpeech, inputs: FeatureMap, settings: Settings) -> Layer:
     """Like `trained_layers`, but from every third frame, and at first against only a sample of the states."""
     rows, states = strided_rows(speech, inputs, settings.frames or USUAL_FRAMES)
-    layer = train_sampled(rows, states, speech.log_priors(), settings.passes or AMPLE_PASSES, AMPLE_RATE)
+    rate = min(0.03, 5 / inputs.size)
+    layer = train_sampled(rows, states, speech.log_priors(), settings.passes or AMPLE_PASSES, rate)
     phones, frames = speech.model.phones.tree.phone_of_states, int(AMPLE_SEQUENCE_SHARE * len(states))
-    learn_sequences([layer], rows, states, phones, frames, AMPLE_SEQUENCE_RATE, STRIDE)
+    learn_sequences([layer], rows, states, phones, frames, AMPLE_SEQUENCE_RATE * rate, STRIDE)
     return layer
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from asrkit._core.progress import progress
 from asrkit.estimators.descent import Table, adam, scheduled
-from asrkit.estimators.softmax import cross_entropy_gradient, shuffled_frames
+from asrkit.estimators.softmax import FEWEST_STEPS, cross_entropy_gradient, shuffled_frames
 from asrkit.scorers.layers import Layer
 
 BATCH_FRAMES = 1024
@@ -23,9 +23,9 @@ BATCH_FRAMES = 1024
 
 def train_sampled(inputs: Table, states: np.ndarray, log_priors: np.ndarray, passes: float, rate: float) -> Layer:
     """Train a softmax layer to predict the state of each row. The rows should have a mean of zero."""
-    random, steps = np.random.default_rng(0), ceil(passes * len(states) / BATCH_FRAMES)
+    random, steps = np.random.default_rng(0), max(ceil(passes * len(states) / BATCH_FRAMES), FEWEST_STEPS)
     batches = chain.from_iterable(shuffled_frames(inputs, states, BATCH_FRAMES, random) for _ in count())
-    corrected = log_priors - np.log(-np.expm1(-BATCH_FRAMES * np.exp(log_priors)))
+    corrected = log_priors - np.log(-np.expm1(-min(BATCH_FRAMES, len(states)) * np.exp(log_priors)))
     # Each state has a row of weights, which ends with its bias, and two such rows for Adam.
     weights, means, squares = np.zeros((3, len(log_priors), inputs.shape[1] + 1), np.float32)
     for step, (rows, labels) in enumerate(progress(islice(batches, steps), "Learning", steps)):

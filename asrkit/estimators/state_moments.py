@@ -28,10 +28,8 @@ def state_moments(speech: AlignedSpeech, inputs: FeatureMap) -> Moments:
     # Some of an encoder's features have huge means, which would swamp their covariance in float32.
     origin = inputs(next(speech.training.shards[0].utterance_features())).mean(axis=0)
     arguments = {"tree": speech.model.phones.tree, "inputs": inputs, "heights": _heights(speech), "stride": stride}
-    sum_stride = AMPLE_STRIDE if speech.is_ample else 1
-    moments = speech.training.sum(
-        "Regression", _statistics, origin=origin, sum_stride=sum_stride, **arguments
-    ).moments()
+    arguments["sum_stride"] = AMPLE_STRIDE if speech.is_ample else 1
+    moments = speech.training.sum("Regression", _statistics, origin=origin, **arguments).moments()
     return replace(moments, input_mean=moments.input_mean + origin)
 
 

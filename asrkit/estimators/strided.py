@@ -37,19 +37,23 @@ class ByteRows:
 def strided_rows(speech: AlignedSpeech, inputs: FeatureMap, most: int) -> tuple[ByteRows, np.ndarray]:
     """Return the rows and the states in the order of speech, from whole utterances of about `most` frames in all."""
     shards, share = speech.training.shards, min(most / speech.training.frame_count, 1.0)
-    work = partial(_of_shard, tree=speech.model.phones.tree, inputs=inputs, share=share)
-    # Memory is taken only where this is written, and so the rows are never there twice.
-    rounded = np.empty((speech.training.frame_count // STRIDE + len(shards), inputs.size), np.int8)
+    # It is filled shard by shard, so that the rows are never in memory twice.
+    rounded = np.empty((sum(len(_chosen_frames(shard, share)) for shard in shards), inputs.size), np.int8)
     states, filled = [], 0
+    work = partial(_of_shard, tree=speech.model.phones.tree, inputs=inputs, share=share)
     for rows, own_states in parallel_map(work, shards, "Sampling"):
         rounded[filled : (filled := filled + len(rows))] = rows
         states.append(own_states)
     return ByteRows(rounded[:filled]), np.concatenate(states)
 
 
+def _chosen_frames(shard: Shard, share: float) -> np.ndarray:
+    lengths = np.diff(shard.frame_offsets)
+    return np.flatnonzero(np.repeat(np.arange(len(lengths)) % (1 / share) < 1, lengths))[::STRIDE]
+
+
 def _of_shard(shard: Shard, tree: Tree, inputs: FeatureMap, share: float) -> tuple[np.ndarray, np.ndarray]:
-    states, lengths = best_states(shard, tree), np.diff(shard.frame_offsets)
-    is_chosen = np.repeat(np.arange(len(lengths)) % (1 / share) < 1, lengths)
-    frames = np.flatnonzero(is_chosen & (states != UNALIGNED))[::STRIDE]
+    states, frames = best_states(shard, tree), _chosen_frames(shard, share)
+    frames = frames[states[frames] != UNALIGNED]
     rows = mapped(inputs, frames, shard.features, shard.frame_offsets)
     return np.rint(rows * _STEPS_PER_UNIT).clip(-127, 127).astype(np.int8), states[frames]

@@ -67,7 +67,7 @@ def baum_welch(model: Model, speech: TrainingSpeech, schedule: Schedule, gaussia
         if schedule.transform and iteration in schedule.transform_at:
             model = schedule.transform(model, speech)
 
-        # E step for the Gaussians: Σγ, Σγx and Σγx² of each (gmm/statistics.py).
+        # E step for the Gaussians: Σγ, Σγx and Σγx² of each (gmm/statistics.py). A sample will do while they are split.
         is_growing = iteration < schedule.grow_until
         statistics = speech.accumulate_roughly(model, iteration) if is_growing else speech.accumulate(model)
 

@@ -42,7 +42,6 @@ FLAT_START_FRAMES = 150_000
 SHARP_WEIGHTS = Weights(language=18.0)
 """Where tuning starts after SAT on ample speech, whose scores lie further apart. Minutes of held-out speech move the
 weights only part of the way, and too low a weight also narrows the search."""
-SHARP_TUNING_SECONDS = 280
 
 
 @dataclass(frozen=True)
@@ -195,14 +194,13 @@ def _with_normaliser(model: Model, shards: Sequence[Shard]) -> Model:
 
 def _tuned(model: Model, speech: TrainingSpeech, prepared: PreparedCorpus) -> Model:
     model = replace(model, lexicon=with_probabilities(model.lexicon, speech))
-    seconds = tuning.TUNING_SECONDS
     if model.acoustic.adaptation and prepared.is_ample:
-        model, seconds = replace(model, weights=SHARP_WEIGHTS), SHARP_TUNING_SECONDS
+        model = replace(model, weights=SHARP_WEIGHTS)
     if not (held_out := prepared.held_out):
         log.info("Keeping the usual LM weight: there is too little speech to hold some out")
         return model
     language_model = tuning.unbiased_language_model(model, prepared.shards, held_out)
-    return tuning.tuned(model, tuning.held_out_lattices(model, held_out, language_model, seconds))
+    return tuning.tuned(model, tuning.held_out_lattices(model, held_out, language_model))
 
 
 def _finished(

@@ -27,8 +27,8 @@ Result = TypeVar("Result")
 ADAPTATION_FRAMES = 12_000
 """A speaker's transform is estimated from an even sample of at most this many frames."""
 ROUGH_FRAMES, WIDEST_STRIDE = 600_000, 3
-"""Rough statistics are of at most about this many frames, but of no less than a third of them. Neighbouring frames are
-so alike that little is lost."""
+"""Rough statistics are of about this many frames, but of at least a third of all. Neighbouring frames are so alike
+that little is lost."""
 
 
 @dataclass
@@ -67,7 +67,7 @@ class TrainingSpeech:
         return self.sum("Accumulating", _accumulate, tree=model.phones.tree, gmm=gmm or model.gmm, acoustic=acoustic)
 
     def accumulate_roughly(self, model: Model, turn: int) -> GmmStatistics:
-        """Like `accumulate`, but estimate the statistics of ample speech from a sample, which differs with `turn`."""
+        """Like `accumulate`, but estimate the statistics of much speech from a sample, which differs with `turn`."""
         stride = min(self.frame_count // ROUGH_FRAMES + 1, WIDEST_STRIDE)
         sample = slice(turn % stride, None, stride)
         return self.sum("Accumulating", _accumulate, tree=model.phones.tree, gmm=model.gmm, sample=sample)

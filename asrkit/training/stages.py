@@ -129,7 +129,7 @@ def speaker_adaptive(model: Model, speech: TrainingSpeech, size: Size) -> Model:
     """Speaker-adaptive training (SAT): train on features that fMLLR has adapted to each speaker."""
     speech.realign(model)
     model = _retied(_adapt(model, speech, rounds=2), speech, size.states)
-    schedule = Schedule("sat", iterations=22, realign={8, 16}, grow_until=15, transform=_adapt, transform_at={3, 10})
+    schedule = Schedule("sat", iterations=22, realign={8, 16}, grow_until=15, transform=_adapt, transform_at={2, 5, 11})
     return with_adaptation(baum_welch(model, speech, schedule, size.gaussians), speech)
 
 

@@ -52,11 +52,9 @@ def unbiased_language_model(model: Model, training: Sequence[Shard], held_out: S
     return estimate(sentences_of(training, model.lexicon), extra_words=model.lexicon.words)
 
 
-def held_out_lattices(
-    model: Model, shards: Sequence[Shard], language_model: LanguageModel, seconds: float = TUNING_SECONDS
-) -> list[Heard]:
-    """Decode about that many seconds of the held-out speech, as new speech would be decoded."""
-    wanted = seconds / model.frame_seconds
+def held_out_lattices(model: Model, shards: Sequence[Shard], language_model: LanguageModel) -> list[Heard]:
+    """Decode some of the held-out speech, as new speech would be decoded."""
+    wanted = TUNING_SECONDS / model.frame_seconds
     if not model.acoustic.pools_speech:  # Then any utterances will do, and an encoder's features are large.
         shards = shards[: int(np.cumsum([each.frame_count for each in shards]).searchsorted(wanted)) + 1]
     turns = zip_longest(*(speaker for shard in shards for speaker in _batches_by_speaker(shard, model)))

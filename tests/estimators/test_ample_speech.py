@@ -46,7 +46,7 @@ def test_strided_rows_are_every_third_frame_of_each_shard(speech):
 @pytest.mark.parametrize("name", ["ridge", "pls"])
 def test_a_regression_on_ample_speech_recognises_it(speech, toy_corpus, monkeypatch, name):
     monkeypatch.setattr(aligned, "AMPLE_FRAMES", 0)
-    model = asrkit.with_scorer(speech, asrkit.fit_scorer(speech, name, passes=30))
+    model = asrkit.with_scorer(speech, asrkit.fit_scorer(speech, name))
     corpus = asrkit.read_corpus(toy_corpus).utterances[:20]
     found = {each.id: each.text for each in asrkit.load(model).transcribe_corpus(corpus)}
     assert asrkit.error_rate({each.id: each.text for each in corpus}, found).rate < 0.1

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 from scipy.stats import norm
 
+from asrkit.errors import AsrkitError
 from asrkit.gmm.scorer import MixtureScorer
 from asrkit.gmm.selection import SelectiveScorer
 from asrkit.scorers.skipping import SkippingScorer
@@ -39,3 +40,10 @@ def test_likely_states_are_exact_and_the_others_have_one_gaussian(frames):
 def test_skipping_gives_each_even_frames_scores_to_the_next_frame_too():
     gmm, features = example(5)
     assert_allclose(SkippingScorer(gmm).log_likelihoods(features), gmm.log_likelihoods(features)[[0, 0, 2, 2, 4]])
+
+
+def test_some_states_can_be_scored_alone():
+    (gmm, features), states = example(45), np.array([29, 3, 3, *range(20)])
+    assert_allclose(gmm.log_likelihoods_of(states, features), gmm.log_likelihoods(features)[:, states])
+    with pytest.raises(AsrkitError, match="from 0 to 29"):
+        gmm.log_likelihoods_of(np.array([30]), features)

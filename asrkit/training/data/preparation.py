@@ -34,7 +34,7 @@ CorpusLike = Corpus | Iterable[Utterance] | str | Path
 
 SHORTEST_PHONE_SECONDS = 0.05
 AMPLE_HOURS = 2
-"""With more speech than this, training saves time where that costs no accuracy."""
+"""With more speech than this, maximum likelihood gains nothing from speed perturbation, and can save time elsewhere."""
 OTHER_SPEEDS = (0.9, 1.1)
 """Speed perturbation (Ko and others, 2015): copies of the speech at these speeds sound like other speakers."""
 _reported: ContextVar[set[Problem]] = ContextVar("reported")
