@@ -24,8 +24,8 @@ SPREAD_UTTERANCES, SPREAD_FRAMES = 20, 200
 RIVALS = 10
 CLASSIFIER_BEAM = 13.0
 """A classifier's scores fall off less steeply than a GMM's, so on its own it loses more paths to the beam."""
-RESCORING_BEAM = 10.5
-"""If it only rescores the GMM's lattices, a narrower search than the GMM's own makes up for the time of that."""
+RESCORING_BEAM = 11.0
+"""If it only rescores the GMM's lattices, a narrower search than the GMM's own makes up for some of that time."""
 ENCODER_SCALE_PER_SECOND, ENCODER_BEAM = 140.0, 10.0
 """An encoder's scores are multiplied by this times the frame's seconds. The best LM weight is then near a GMM's."""
 MOST_TUNING_ROUNDS = 3
