@@ -13,6 +13,7 @@ from asrkit._core.parallel import parallel_map
 from asrkit._core.progress import log
 from asrkit._core.ragged import offsets_of
 from asrkit._core.storage import digest
+from asrkit._core.storage.npy import HEADER_LOCK
 from asrkit.acoustic_model import AcousticModel
 from asrkit.estimators import augmentation
 from asrkit.estimators.aligned import UNALIGNED, best_contexts
@@ -145,7 +146,8 @@ def _clips(
     """Return the pieces of audio to encode, each with its number of frames, and the context of all those frames."""
     rate, step = front_end.sample_rate, front_end.frame_seconds
     samples, shift = aligned.utterance.load(rate), rate * step
-    contexts = np.array(np.load(aligned.contexts_file, mmap_mode="r")[aligned.frames])
+    with HEADER_LOCK:
+        contexts = np.array(np.load(aligned.contexts_file, mmap_mode="r")[aligned.frames])
     ratio = aligned.frame_seconds / step / aligned.utterance.speed
     contexts = retimed(contexts, max(int(len(samples) / shift), 1), states_per_phone, ratio)
     if aligned.utterance.speed == 1:

@@ -17,6 +17,7 @@ from typing import Any, get_args, get_origin
 
 import numpy as np
 
+from asrkit._core.storage.npy import HEADER_LOCK
 from asrkit._core.storage.parts import Parts
 from asrkit.errors import require
 
@@ -116,7 +117,7 @@ def decode(value: Any, folder: Path, parts: Parts) -> Any:
     if not ARRAY_FILE.fullmatch(value["array"]):
         raise ValueError(f"{value['array']!r} is not an array's name")
     # Read and not mapped, since each mapping keeps a file open, and Windows cannot delete such a file.
-    with (folder / value["array"]).open("rb") as file:
+    with (folder / value["array"]).open("rb") as file, HEADER_LOCK:
         array = np.lib.format.read_array(file, allow_pickle=False)
     if not _holds_numbers(array):
         raise ValueError(f"{value['array']} holds {array.dtype}")

@@ -11,6 +11,7 @@ import numpy as np
 
 from asrkit._core.ragged import offsets_of
 from asrkit._core.storage import digest, writing_in
+from asrkit._core.storage.npy import read_npy
 from asrkit.acoustic_model import AcousticModel
 from asrkit.corpus import Problem, Utterance
 from asrkit.errors import AsrkitError, require
@@ -100,7 +101,7 @@ class Shard:
             draft.replace(self.folder / f"{name}.npy")
 
     def read(self, name: str) -> np.ndarray:
-        return np.load(self.folder / f"{name}.npy")  # It is not mapped, since Windows cannot replace a mapped file.
+        return read_npy(self.folder / f"{name}.npy")  # It is not mapped, since Windows cannot replace a mapped file.
 
     @property
     def features(self) -> np.ndarray:
