@@ -83,6 +83,7 @@ class TextGraph(NamedTuple):
     hmm: StateGraph
     """That of `graph`, with those columns in place of states."""
     is_gap: np.ndarray
+    """Whether each node belongs to a gap."""
     is_detour: np.ndarray
     """Whether each node belongs to a gap or a skip."""
     first_phones: np.ndarray

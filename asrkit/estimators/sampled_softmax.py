@@ -1,4 +1,4 @@
-"""Sampled softmax (Bengio and Senécal, 2008): training a softmax layer of thousands of states in a quarter of the time.
+"""Sampled softmax (Bengio and Senécal, 2008): a quicker way to train a softmax layer of thousands of states.
 
 Each batch of frames is scored against only the states that occur in it. A state is in a batch of n frames with the
 probability q = 1 − (1 − prior)ⁿ, so common states are rivals too often. Among the batch's states, the posterior is

@@ -95,7 +95,7 @@ def _quarter_means(bands: int) -> np.ndarray:
 
 
 def quantile(values: np.ndarray, share: float) -> float:
-    """Return the value that this share of the values lie below. On short arrays `np.quantile` is ten times slower."""
+    """Return the value that this share of the values lie below. It lacks the overhead of `np.quantile`."""
     rank = round(share * (len(values) - 1))
     return np.partition(values, rank)[rank]
 
